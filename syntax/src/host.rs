@@ -1,0 +1,43 @@
+//! What elaboration asks of the world. This crate does no I/O.
+
+use rw_ir::{Name, Schema, Type};
+
+use crate::Diagnostic;
+use crate::ast::ModulePath;
+
+pub trait Host {
+    /// The schema of an input, in which the `declared` columns have their declared types.
+    ///
+    /// It is called once per distinct name, and tables are numbered in the order of the calls that succeed.
+    fn table(&mut self, name: &str, declared: &[(Name, Type)]) -> Result<Schema, HostError>;
+
+    /// The module that a `use` names. `importer` is the name of the file that has the `use`.
+    fn module(&mut self, path: &ModulePath, importer: &str) -> Result<ModuleSource, HostError>;
+
+    /// What every random draw is a function of.
+    fn seed(&self) -> u64 {
+        0
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ModuleSource {
+    /// Shown in messages. Modules of one name are one module, and are elaborated once.
+    pub name: String,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct HostError {
+    pub message: String,
+    pub help: Option<String>,
+}
+
+/// Why a program was not elaborated.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Error {
+    /// A fault in the program or its data.
+    Program(Vec<Diagnostic>),
+    /// A fault in the call: a value for no `param`, or one that does not fit its `param`.
+    Usage(Diagnostic),
+}

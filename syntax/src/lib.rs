@@ -1,0 +1,11 @@
+//! The surface language: text to syntax trees, and syntax trees to the IR.
+
+pub mod ast;
+mod diagnostic;
+mod host;
+mod parse;
+
+pub use ast::ModulePath;
+pub use diagnostic::{Diagnostic, Label, Sources, did_you_mean};
+pub use host::{Error, Host, HostError, ModuleSource};
+pub use parse::parse;
