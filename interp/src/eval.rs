@@ -1,0 +1,288 @@
+//! The meaning of each operator.
+//!
+//! A term is evaluated when its value is needed. The value of one that loops or is shared is kept for as long as its
+//! free variables keep theirs, which is what a `let` in the source means.
+
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use rw_ir::{Clause, ColumnId, Failure, Fault, Inputs, Monoid, Op, TermId, Terms, Type, Value, Values, Var};
+
+use crate::Real;
+use crate::accumulate::Accumulator;
+use crate::scalar::{Stop, apply};
+
+type Outcome<T> = Result<T, Box<Failure>>;
+
+#[derive(Clone)]
+struct Binding<R> {
+    /// An error here is that of a deferred `let`.
+    value: Outcome<Value<R>>,
+    /// Later bindings have higher stamps, so the highest among a term's free variables identifies them all.
+    stamp: u64,
+}
+
+pub struct Interpreter<'a, R> {
+    terms: &'a Terms,
+    inputs: &'a dyn Inputs,
+    bindings: FxHashMap<Var, Binding<R>>,
+    /// The terms worth keeping, each with its latest value and the stamp that it was computed under.
+    kept: FxHashMap<TermId, Option<(u64, Value<R>)>>,
+    clock: u64,
+}
+
+impl<'a, R: Real> Interpreter<'a, R> {
+    pub fn new(terms: &'a Terms, root: TermId, inputs: &'a dyn Inputs) -> Self {
+        let mut seen = FxHashSet::default();
+        let uses = terms
+            .reachable(root)
+            .into_iter()
+            .flat_map(|term| terms.args(term))
+            .filter(|&&arg| !terms.args(arg).is_empty());
+        let worth_keeping =
+            uses.filter(|&&arg| terms.op(arg).loops() || matches!(terms.op(arg), Op::List(_)) || !seen.insert(arg));
+        let kept = worth_keeping.map(|&term| (term, None)).collect();
+        Interpreter { terms, inputs, bindings: FxHashMap::default(), kept, clock: 0 }
+    }
+
+    pub fn eval(&mut self, term: TermId) -> Outcome<Value<R>> {
+        let Some(kept) = self.kept.get(&term) else { return self.compute(term) };
+        let now = self.terms.free(term).iter().map(|var| self.bindings[var].stamp).max().unwrap_or(0);
+        if let Some((_, value)) = kept.as_ref().filter(|(stamp, _)| *stamp == now) {
+            return Ok(value.clone());
+        }
+        let value = self.compute(term)?;
+        self.kept.insert(term, Some((now, value.clone())));
+        Ok(value)
+    }
+
+    fn compute(&mut self, term: TermId) -> Outcome<Value<R>> {
+        let terms = self.terms;
+        let (op, args) = terms.view(term);
+        let placed = |(fault, details): Stop| Box::new(Failure { fault, details, span: terms.span_of(term) });
+        match op {
+            Op::Var(var) => self.bindings[var].value.clone(),
+            Op::If => {
+                let branch = if self.test(args[0])? { 1 } else { 2 };
+                self.eval(args[branch])
+            }
+            Op::Otherwise => self.eval(args[0]).or_else(|_| self.eval(args[1])),
+            Op::Let { var, deferred } => {
+                let value = self.eval(args[0]);
+                let value = if *deferred { value } else { Ok(value?) };
+                self.with(*var, value, |this| this.eval(args[1]))
+            }
+            Op::Build(var, _) => {
+                let count = self.count(args[0])?;
+                let mut elements = Vec::new();
+                elements.try_reserve_exact(count as usize).map_err(|_| placed((Fault::OutOfMemory, Vec::new())))?;
+                for position in 0..count {
+                    elements.push(self.with(*var, Ok(Value::Int(position)), |this| this.eval(args[1]))?);
+                }
+                Ok(Value::List(Arc::new(elements)))
+            }
+            Op::Fold(monoid, clauses) => {
+                let mut so_far = Accumulator::new(monoid, terms.ty(term));
+                self.fold(monoid, clauses, args, &mut so_far, &placed)?;
+                so_far.finish().map_err(placed)
+            }
+            Op::Loop { index, state } => {
+                let count = self.count(args[0])?;
+                let initial = self.eval(args[1])?;
+                (0..count).try_fold(initial, |value, step| {
+                    self.in_step((*index, step), (*state, value), |this| this.eval(args[2]))
+                })
+            }
+            Op::While { index, state } => {
+                let (mut value, mut step) = (self.eval(args[0])?, 0);
+                let next = |this: &mut Self| this.test(args[1])?.then(|| this.eval(args[2])).transpose();
+                while let Some(next) = self.in_step((*index, step), (*state, value.clone()), next)? {
+                    (value, step) = (next, step + 1);
+                }
+                Ok(value)
+            }
+            _ => {
+                let operands = args.iter().map(|&arg| self.eval(arg)).collect::<Outcome<Vec<_>>>()?;
+                self.strict(op, terms.ty(term), operands).map_err(placed)
+            }
+        }
+    }
+
+    fn fold(
+        &mut self,
+        monoid: &Monoid,
+        clauses: &[Clause],
+        args: &[TermId],
+        so_far: &mut Accumulator<R>,
+        placed: &dyn Fn(Stop) -> Box<Failure>,
+    ) -> Outcome<()> {
+        match clauses.first() {
+            None => so_far.absorb(monoid, self.terms.ty(args[0]), &self.eval(args[0])?).map_err(placed)?,
+            Some(Clause::If) if self.test(args[0])? => self.fold(monoid, &clauses[1..], &args[1..], so_far, placed)?,
+            Some(Clause::If) => {}
+            Some(Clause::For(var)) => {
+                for position in 0..self.count(args[0])? {
+                    self.with(*var, Ok(Value::Int(position)), |this| {
+                        this.fold(monoid, &clauses[1..], &args[1..], so_far, placed)
+                    })?;
+                    if so_far.is_settled(monoid) {
+                        break;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn with<T>(&mut self, var: Var, value: Outcome<Value<R>>, body: impl FnOnce(&mut Self) -> T) -> T {
+        self.clock += 1;
+        let shadowed = self.bindings.insert(var, Binding { value, stamp: self.clock });
+        let result = body(self);
+        if let Some(binding) = shadowed {
+            self.bindings.insert(var, binding);
+        }
+        result
+    }
+
+    fn in_step<T>(
+        &mut self,
+        (index, step): (Var, i64),
+        (state, value): (Var, Value<R>),
+        body: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        self.with(index, Ok(Value::Int(step)), |this| this.with(state, Ok(value), body))
+    }
+
+    fn test(&mut self, condition: TermId) -> Outcome<bool> {
+        Ok(matches!(self.eval(condition)?, Value::Bool(true)))
+    }
+
+    fn count(&mut self, count: TermId) -> Outcome<i64> {
+        let Value::Int(count) = self.eval(count)? else { unreachable!("a count is an int") };
+        Ok(count)
+    }
+
+    /// The operators that need all their operands. `ty` is the type of the result.
+    fn strict(&self, op: &Op, ty: &Type, operands: Vec<Value<R>>) -> Result<Value<R>, Stop> {
+        use Value::{Bool, Dict, Fields, Int, List, Optional, Variant};
+        Ok(match (op, operands.as_slice()) {
+            (Op::Bool(value), _) => Bool(*value),
+            (Op::Int(value), _) => Int(*value),
+            (Op::Real(bits), _) => Value::Real(R::from_f64(f64::from_bits(*bits))),
+            (Op::Text(value), _) => Value::Text(value.clone()),
+            (Op::Rows(table), _) => Int(self.inputs.rows(*table) as i64),
+            (Op::Cell(column), [Int(row)]) => self.cell(*column, *row as usize),
+            (Op::Prim(prim), _) => apply(*prim, &operands)?,
+            (Op::Cast(_) | Op::Mark(_), [value]) => value.clone(),
+            (Op::Fail(fault, _), details) => return Err((fault.clone(), details.iter().map(detail).collect())),
+            (Op::Tuple | Op::Record(_), _) => Fields(operands.into()),
+            (Op::Field(position), [Fields(fields)]) => fields[*position].clone(),
+            (Op::Some, [payload]) => Optional(Some(Arc::new(payload.clone()))),
+            (Op::IsSome, [Optional(payload)]) => Bool(payload.is_some()),
+            (Op::Unwrap, [Optional(Some(payload))]) => (**payload).clone(),
+            (Op::Tag(tag, _), [payload]) => Variant(*tag, Arc::new(payload.clone())),
+            (Op::HasTag(wanted), [Variant(tag, _)]) => Bool(wanted == tag),
+            (Op::Payload(wanted), [Variant(tag, payload)]) if wanted == tag => (**payload).clone(),
+            (Op::Zero(_) | Op::Unwrap | Op::Payload(_), _) => zero(ty),
+            (Op::List(_), _) => List(Arc::new(operands)),
+            (Op::Len, [List(elements)]) => Int(elements.len() as i64),
+            (Op::Len, [Dict(entries)]) => Int(entries.len() as i64),
+            (Op::At, [List(elements), Int(position)]) => elements[*position as usize].clone(),
+            (Op::Index, [List(elements), Int(position)]) => elements[checked(*position, elements.len())?].clone(),
+            (Op::Replace, [List(elements), Int(position), value]) => {
+                let mut changed = elements.to_vec();
+                changed[checked(*position, elements.len())?] = value.clone();
+                List(Arc::new(changed))
+            }
+            (Op::Sort(descending), [List(elements)]) => {
+                let mut sorted = elements.to_vec();
+                sorted.sort_by(|a, b| sort_order(a, b, descending));
+                List(Arc::new(sorted))
+            }
+            (Op::Entry, [key, value]) => Dict(Arc::new(BTreeMap::from([(as_key(key), value.clone())]))),
+            (Op::Get, [Dict(entries), key]) => Optional(entries.get(key).cloned().map(Arc::new)),
+            (Op::Insert, [Dict(entries), key, value]) => {
+                let mut changed = (**entries).clone();
+                changed.insert(as_key(key), value.clone());
+                Dict(Arc::new(changed))
+            }
+            (Op::Items, [Dict(entries)]) => {
+                List(Arc::new(entries.iter().map(|(key, value)| Fields([key.clone(), value.clone()].into())).collect()))
+            }
+            (Op::Combine(monoid) | Op::Identity(monoid, _), terms) => {
+                let mut total = Accumulator::new(monoid, ty);
+                terms.iter().try_for_each(|term| total.absorb(monoid, ty, term))?;
+                total.finish()?
+            }
+            _ => unreachable!("{op:?} does not take {operands:?}"),
+        })
+    }
+
+    fn cell(&self, column: ColumnId, row: usize) -> Value<R> {
+        let column = self.inputs.column(column);
+        let bit = |bits: &[u8]| bits[row / 8] >> (row % 8) & 1 == 1;
+        let value = || match column.values {
+            Values::Bits(bits) => Value::Bool(bit(bits)),
+            Values::Int32(values) => Value::Int(values[row].into()),
+            Values::Int64(values) => Value::Int(values[row]),
+            Values::Real64(values) => Value::Real(R::from_f64(values[row])),
+            Values::Text { offsets, text } => {
+                Value::Text(text[offsets[row] as usize..offsets[row + 1] as usize].into())
+            }
+        };
+        column.valid.map_or_else(value, |valid| Value::Optional(bit(valid).then(|| Arc::new(value()))))
+    }
+}
+
+fn zero<R: Real>(ty: &Type) -> Value<R> {
+    match ty {
+        Type::Bool => Value::Bool(false),
+        Type::Int | Type::Date | Type::Timestamp => Value::Int(0),
+        Type::Real => Value::Real(R::from_int(0)),
+        Type::Text => Value::Text("".into()),
+        Type::Optional(_) => Value::Optional(None),
+        Type::Never | Type::Tuple(_) | Type::Record(_) => Value::Fields(ty.fields().map(zero).collect()),
+        Type::Variant(tags) => {
+            Value::Variant(0, Arc::new(zero(tags.first().map_or(&Type::Never, |(_, payload)| payload))))
+        }
+        Type::List(element, extent) => Value::List(Arc::new(vec![zero(element); extent.length().unwrap_or(0)])),
+        Type::Dict(..) => Value::Dict(Arc::default()),
+    }
+}
+
+/// A key as a dictionary keeps it: `-0.0` as `0.0`, so that it does not matter which came first.
+fn as_key<R: Real>(key: &Value<R>) -> Value<R> {
+    match key {
+        Value::Real(real) if *real == R::from_int(0) => Value::Real(R::from_int(0)),
+        Value::Optional(Some(payload)) => Value::Optional(Some(Arc::new(as_key(payload)))),
+        Value::Fields(fields) => Value::Fields(fields.iter().map(as_key).collect()),
+        other => other.clone(),
+    }
+}
+
+fn checked(position: i64, length: usize) -> Result<usize, Stop> {
+    let in_range = usize::try_from(position).ok().filter(|&position| position < length);
+    in_range.ok_or_else(|| (Fault::IndexOutOfRange, vec![Value::Int(position), Value::Int(length as i64)]))
+}
+
+fn sort_order<R: Real>(a: &Value<R>, b: &Value<R>, descending: &[bool]) -> Ordering {
+    let (Value::Fields(a), Value::Fields(b)) = (a, b) else { unreachable!("only tuples are sorted") };
+    let orders = a
+        .iter()
+        .zip(b.iter())
+        .zip(descending)
+        .map(|((a, b), &descending)| if descending { b.cmp(a) } else { a.cmp(b) });
+    orders.fold(Ordering::Equal, Ordering::then)
+}
+
+fn detail<R: Real>(value: &Value<R>) -> Value {
+    match value {
+        Value::Bool(value) => Value::Bool(*value),
+        Value::Int(value) => Value::Int(*value),
+        Value::Real(value) => Value::Real(value.to_f64()),
+        Value::Text(value) => Value::Text(value.clone()),
+        _ => unreachable!("the details of a fault are scalars"),
+    }
+}

@@ -1,0 +1,39 @@
+//! The reference interpreter: the meaning of the IR, as plain as it can be.
+//!
+//! It is generic over what stands for the reals, so that two programs can also be compared exactly.
+
+mod accumulate;
+mod eval;
+mod real;
+mod scalar;
+
+use rw_ir::{Column, ColumnId, Failure, Inputs, Program, TableId, TermId, Terms, Value};
+
+pub use real::Real;
+
+pub fn run(program: &Program, inputs: &dyn Inputs) -> Result<Value, Failure> {
+    evaluate(&program.terms, program.root, inputs)
+}
+
+/// The value of a term that has no free variables.
+pub fn evaluate<R: Real>(terms: &Terms, term: TermId, inputs: &dyn Inputs) -> Result<Value<R>, Failure> {
+    eval::Interpreter::new(terms, term, inputs).eval(term).map_err(|failure| *failure)
+}
+
+/// The value of a term that has no free variables and reads no data.
+pub fn constant(terms: &Terms, term: TermId) -> Result<Value, Failure> {
+    evaluate(terms, term, &NoInputs)
+}
+
+/// The inputs of a program that has no tables.
+pub struct NoInputs;
+
+impl Inputs for NoInputs {
+    fn rows(&self, _: TableId) -> usize {
+        unreachable!("the program reads no data")
+    }
+
+    fn column(&self, _: ColumnId) -> Column<'_> {
+        unreachable!("the program reads no data")
+    }
+}

@@ -1,0 +1,35 @@
+//! The typed, pure language between rw's front ends and its back ends.
+//!
+//! A program is one hash-consed graph of [`Terms`]. It has no `let`s until [`place`] decides where each term is
+//! computed: before that, a term is evaluated when its value is first needed.
+
+mod binders;
+mod build;
+mod estimate;
+mod op;
+mod place;
+mod prim;
+pub mod print;
+mod program;
+mod scans;
+mod step;
+mod tables;
+mod terms;
+mod types;
+mod typing;
+mod value;
+
+pub use binders::{Comprehension, Role, Var};
+pub use estimate::Estimator;
+pub use op::{Clause, Fault, Mark, Monoid, Op};
+pub use place::{Hoisted, place};
+pub use prim::Prim;
+pub use program::Program;
+pub use scans::scans;
+pub use step::{Stage, Step};
+pub use tables::{
+    Column, ColumnId, ColumnSchema, ColumnStatistics, Inputs, Schema, Statistics, Storage, TableId, Values,
+};
+pub use terms::{FileId, Node, Risk, Span, TermId, Terms};
+pub use types::{Extent, Name, Type};
+pub use value::{Failure, KeyOrder, Value};

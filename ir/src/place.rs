@@ -1,0 +1,263 @@
+//! Placement: decides where each term of the graph is computed, and writes that down with `let`s.
+//!
+//! A term goes to the outermost loop that its variables allow, and there as late as its uses allow. One that may be
+//! computed before it is known to be needed has its failure deferred, so no error is introduced. In a placed program
+//! each variable is bound once, each fold has exactly one `For`, and only leaves and projections are shared.
+
+use std::cmp::Reverse;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{Clause, Mark, Node, Op, Program, Risk, Role, TermId, Terms, Var};
+
+/// A term that left a loop.
+#[derive(Clone, Copy, Debug)]
+pub struct Hoisted {
+    pub term: TermId,
+    /// The variable of the outermost loop that it left.
+    pub out_of: Var,
+}
+
+/// Places a program that has no `let`s. Gives the terms with loops of their own that left a loop.
+pub fn place(program: &mut Program) -> Vec<Hoisted> {
+    let terms = &mut program.terms;
+    let is_hot = |term| *terms.op(term) != Op::Mark(Mark::Cold);
+    let hot = terms.reachable_through(program.root, is_hot).into_iter().collect();
+    let root = Renamer { terms, hot, done: FxHashMap::default() }.rename(program.root, &[], None);
+    let mut placer = Placer::new(terms);
+    placer.schedule(root);
+    program.root = placer.emit_scope(ScopeId(0), root);
+    placer.hoisted
+}
+
+type Renaming = Vec<(Var, Var)>;
+
+/// Gives each binder a variable of its own, and each fold one clause.
+struct Renamer<'a> {
+    terms: &'a mut Terms,
+    hot: FxHashSet<TermId>,
+    done: FxHashMap<(TermId, Renaming, Option<TermId>), TermId>,
+}
+
+impl Renamer<'_> {
+    fn rename(&mut self, term: TermId, renaming: &[(Var, Var)], cold: Option<TermId>) -> TermId {
+        let renaming: Renaming = renaming.iter().copied().filter(|&(var, _)| self.terms.mentions(term, var)).collect();
+        // A loop that only fallbacks need is copied into each, since a shared one would be computed before them.
+        let cold = cold.filter(|_| !self.hot.contains(&term));
+        let key = (term, renaming, cold);
+        if let Some(&done) = self.done.get(&key) {
+            return done;
+        }
+        let Node { op, args } = self.terms.node(term).clone();
+        let cold = if op == Op::Mark(Mark::Cold) { Some(term) } else { cold };
+        let binders = op.binders();
+        let (mut inner, mut fresh, mut operands) = (key.1.clone(), Vec::new(), Vec::new());
+        for (at, &arg) in args.iter().enumerate() {
+            for &(old, _) in binders.iter().filter(|&&(_, from)| from == at) {
+                let new = self.terms.fresh(op.role(&operands, fresh.len()), self.terms.var_name(old).clone());
+                inner.retain(|&(var, _)| var != old);
+                inner.push((old, new));
+                fresh.push(new);
+            }
+            operands.push(self.rename(arg, &inner, cold));
+        }
+        let renamed = self.terms.in_place_of(term, |terms| match op.with_binders(&fresh) {
+            Op::Var(_) => terms.var(inner[0].1),
+            Op::Mark(Mark::Atom | Mark::Polynomial) => operands[0],
+            Op::Fold(monoid, clauses) => {
+                let body = operands[clauses.len()];
+                let nothing = terms.identity(&monoid, terms.ty(body).clone());
+                clauses.iter().zip(&operands).rfold(body, |body, (clause, &operand)| match clause {
+                    Clause::If => terms.intern(Op::If, &[operand, body, nothing]),
+                    Clause::For(_) => terms.intern(Op::Fold(monoid.clone(), [*clause].into()), &[operand, body]),
+                })
+            }
+            op => terms.intern(op, &operands),
+        });
+        self.done.insert(key, renamed);
+        renamed
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct ScopeId(usize);
+
+#[derive(Clone, Copy, PartialEq)]
+enum ScopeKind {
+    /// Runs at most once each time that its parent does.
+    Branch,
+    Loop(Var),
+    /// Nothing leaves it unless it is needed outside too.
+    Cold,
+}
+
+struct Scope {
+    parent: ScopeId,
+    depth: usize,
+    kind: ScopeKind,
+    /// The terms bound here, and whether each is deferred.
+    lets: Vec<(TermId, bool)>,
+}
+
+struct Placer<'a> {
+    terms: &'a mut Terms,
+    scopes: Vec<Scope>,
+    homes: FxHashMap<Var, ScopeId>,
+    /// The scopes that an operand of a term opens, or that its deferred `let` does (operand `None`).
+    opened: FxHashMap<(TermId, usize), ScopeId>,
+    deferred: FxHashMap<TermId, ScopeId>,
+    bound: FxHashMap<TermId, TermId>,
+    hoisted: Vec<Hoisted>,
+}
+
+impl<'a> Placer<'a> {
+    fn new(terms: &'a mut Terms) -> Self {
+        let top = Scope { parent: ScopeId(0), depth: 0, kind: ScopeKind::Branch, lets: Vec::new() };
+        let (homes, opened, deferred, bound) = Default::default();
+        Placer { terms, scopes: vec![top], homes, opened, deferred, bound, hoisted: Vec::new() }
+    }
+
+    fn open(&mut self, parent: ScopeId, kind: ScopeKind) -> ScopeId {
+        self.scopes.push(Scope { parent, depth: self.scopes[parent.0].depth + 1, kind, lets: Vec::new() });
+        ScopeId(self.scopes.len() - 1)
+    }
+
+    fn common_scope(&self, mut a: ScopeId, mut b: ScopeId) -> ScopeId {
+        while a != b {
+            let deeper = if self.scopes[a.0].depth > self.scopes[b.0].depth { &mut a } else { &mut b };
+            *deeper = self.scopes[deeper.0].parent;
+        }
+        a
+    }
+
+    /// Visits users before their operands, so that all the uses of a term are known when its turn comes.
+    fn schedule(&mut self, root: TermId) {
+        let mut uses = FxHashMap::from_iter([(root, vec![ScopeId(0)])]);
+        for term in self.terms.reachable(root).into_iter().rev() {
+            let mut used_in = uses.remove(&term).unwrap_or_default();
+            let Node { op, args } = self.terms.node(term).clone();
+            if self.is_trivial(term) {
+                args.iter().for_each(|&arg| uses.entry(arg).or_default().extend(&used_in));
+                continue;
+            }
+            let latest = used_in.iter().fold(used_in[0], |a, &b| self.common_scope(a, b));
+            let mut scope = self.earliest(term, latest);
+            if used_in.len() > 1 || scope != latest {
+                let deferred = self.terms.risk(term) != Risk::None && !used_in.contains(&scope);
+                self.scopes[scope.0].lets.push((term, deferred));
+                if deferred {
+                    scope = self.open(scope, ScopeKind::Branch);
+                    self.deferred.insert(term, scope);
+                }
+            }
+            used_in.clear();
+            for (at, &arg) in args.iter().enumerate() {
+                let inner = self.scope_of_operand(term, &op, at, scope);
+                uses.entry(arg).or_default().push(inner);
+            }
+        }
+    }
+
+    /// Whether a term is as cheap to repeat as a variable.
+    fn is_trivial(&self, term: TermId) -> bool {
+        match self.terms.view(term) {
+            (Op::Field(_) | Op::Unwrap | Op::IsSome | Op::Len | Op::Fail(..), _) => true,
+            (_, args) => args.is_empty(),
+        }
+    }
+
+    fn scope_of_operand(&mut self, term: TermId, op: &Op, at: usize, scope: ScopeId) -> ScopeId {
+        let binders = op.binders();
+        let inner = match (op, binders.first()) {
+            // The step of a `while` runs in the scope of its condition, if that holds.
+            (Op::While { .. }, _) if at == 2 => self.open(self.opened[&(term, 1)], ScopeKind::Branch),
+            (_, Some(&(var, from))) if at == from => {
+                let inner = self.open(scope, ScopeKind::Loop(var));
+                self.homes.extend(binders.iter().map(|&(var, _)| (var, inner)));
+                inner
+            }
+            (Op::If, _) if at > 0 => self.open(scope, ScopeKind::Branch),
+            (Op::Otherwise, _) => self.open(scope, ScopeKind::Branch),
+            (Op::Mark(Mark::Cold), _) => self.open(scope, ScopeKind::Cold),
+            _ => return scope,
+        };
+        self.opened.insert((term, at), inner);
+        inner
+    }
+
+    /// The scope just outside the outermost loop that a term can leave.
+    fn earliest(&mut self, term: TermId, latest: ScopeId) -> ScopeId {
+        let (risk, loops) = (self.terms.risk(term), self.terms.loops(term));
+        let op = self.terms.op(term);
+        // A cheap check is better repeated than deferred, and a fallback stays behind its test.
+        if (risk != Risk::None && !loops) || *op == Op::Mark(Mark::Cold) {
+            return latest;
+        }
+        let unbounded = self.is_unbounded(term);
+        let floor = self.terms.free(term).iter().map(|var| self.scopes[self.homes[var].0].depth).max().unwrap_or(0);
+        let (mut best, mut at, mut left) = (latest, latest, None);
+        while self.scopes[at.0].depth > floor {
+            let Scope { parent, kind, .. } = self.scopes[at.0];
+            match kind {
+                ScopeKind::Cold => break,
+                ScopeKind::Branch if unbounded => break,
+                ScopeKind::Branch => {}
+                ScopeKind::Loop(var) if risk == Risk::Endless && !self.surely_runs(var) => break,
+                ScopeKind::Loop(var) => (best, left) = (parent, Some(var)),
+            }
+            at = parent;
+        }
+        if let Some(out_of) = left.filter(|_| op.loops()) {
+            self.hoisted.push(Hoisted { term, out_of });
+        }
+        best
+    }
+
+    /// Whether only a test around a term may keep it from running for ever, or nearly.
+    fn is_unbounded(&self, term: TermId) -> bool {
+        let computed = |count| matches!(self.terms.op(count), Op::Prim(_) | Op::Cell(_) | Op::Var(_) | Op::Field(_));
+        self.terms.risk(term) == Risk::Endless
+            || self.terms.op(term).binders().iter().filter_map(|&(var, _)| self.terms.bound_of(var)).any(computed)
+    }
+
+    fn surely_runs(&self, var: Var) -> bool {
+        self.terms.bound_of(var).and_then(|count| self.terms.as_int(count)).is_some_and(|count| count > 0)
+    }
+
+    fn emit_scope(&mut self, scope: ScopeId, result: TermId) -> TermId {
+        let mut lets = std::mem::take(&mut self.scopes[scope.0].lets);
+        lets.sort_unstable_by_key(|&(term, _)| Reverse(term));
+        let mut bindings = Vec::new();
+        while let Some((term, deferred)) = lets.pop() {
+            let value = match self.deferred.get(&term) {
+                Some(&inner) => self.emit_scope(inner, term),
+                None => self.emit(term),
+            };
+            let name = self.terms.term_name(term).cloned().unwrap_or_else(|| "t".into());
+            let var = self.terms.fresh(Role::Let { value }, name);
+            let read = self.terms.var(var);
+            self.bound.insert(term, read);
+            bindings.push((Op::Let { var, deferred }, value));
+        }
+        let result = self.emit(result);
+        bindings.into_iter().rfold(result, |body, (op, value)| self.terms.intern(op, &[value, body]))
+    }
+
+    fn emit(&mut self, term: TermId) -> TermId {
+        if let Some(&read) = self.bound.get(&term) {
+            return read;
+        }
+        let Node { op, mut args } = self.terms.node(term).clone();
+        for (at, arg) in args.iter_mut().enumerate() {
+            *arg = match self.opened.get(&(term, at)) {
+                Some(&inner) => self.emit_scope(inner, *arg),
+                None => self.emit(*arg),
+            };
+        }
+        let outer = self.terms.span;
+        self.terms.span = self.terms.span_of(term);
+        let placed = self.terms.intern(op, &args);
+        self.terms.span = outer;
+        placed
+    }
+}

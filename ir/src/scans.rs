@@ -1,0 +1,34 @@
+//! How often a plan reads each table.
+
+use crate::{Clause, Mark, Op, Program, TermId, Terms};
+
+/// The passes of a placed program over each table, by [`TableId`](crate::TableId), multiplied through the enclosing
+/// loops: `None` where that depends on the data. Fallbacks that are expected never to run are left out.
+pub fn scans(program: &Program) -> Vec<Option<u64>> {
+    let mut passes = vec![Some(0); program.terms.schemas().len()];
+    count(&program.terms, program.root, Some(1), &mut passes);
+    passes
+}
+
+fn count(terms: &Terms, term: TermId, times: Option<u64>, passes: &mut [Option<u64>]) {
+    let (op, args) = terms.view(term);
+    if !terms.loops(term) || *op == Op::Mark(Mark::Cold) {
+        return;
+    }
+    let bound = match op {
+        Op::Fold(_, clauses) if matches!(**clauses, [Clause::For(_)]) => Some(args[0]),
+        Op::Build(..) | Op::Loop { .. } => Some(args[0]),
+        _ => None,
+    };
+    if let Some(Op::Rows(table)) = bound.map(|bound| terms.op(bound)) {
+        let total = &mut passes[table.0 as usize];
+        *total = total.zip(times).map(|(total, times)| total.saturating_add(times));
+    }
+    let trips = bound.and_then(|bound| terms.as_int(bound));
+    let inside = times.zip(trips).map(|(times, trips)| times.saturating_mul(trips as u64));
+    let first_inside =
+        op.binders().first().filter(|_| !matches!(op, Op::Let { .. })).map_or(args.len(), |&(_, from)| from);
+    for (at, &arg) in args.iter().enumerate() {
+        count(terms, arg, if at < first_inside { times } else { inside }, passes);
+    }
+}
