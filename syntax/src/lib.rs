@@ -2,10 +2,12 @@
 
 pub mod ast;
 mod diagnostic;
+mod elaborate;
 mod host;
 mod parse;
 
 pub use ast::ModulePath;
 pub use diagnostic::{Diagnostic, Label, Sources, did_you_mean};
+pub use elaborate::elaborate;
 pub use host::{Error, Host, HostError, ModuleSource};
 pub use parse::parse;
