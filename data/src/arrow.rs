@@ -1,0 +1,88 @@
+//! Arrow's many types, as the few that a program sees.
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::*;
+use arrow_array::{Array, ArrowPrimitiveType};
+use arrow_schema::{DataType, TimeUnit};
+use rw_ir::Type;
+
+use crate::cell::Cell;
+use crate::column::Writer;
+
+/// The type that a program sees, if there is one, and whether its ints fit 32 bits.
+pub(crate) fn natural_type(data_type: &DataType) -> Option<(Type, bool)> {
+    use DataType::*;
+    let ty = match data_type {
+        Null | Int8 | Int16 | Int32 | UInt8 | UInt16 => return Some((Type::Int, true)),
+        Int64 | UInt32 | UInt64 | Decimal128(_, 0) => Type::Int,
+        Float16 | Float32 | Float64 | Decimal128(..) => Type::Real,
+        Boolean => Type::Bool,
+        Utf8 => Type::Text,
+        Date32 => Type::Date,
+        Timestamp(..) => Type::Timestamp,
+        _ => return None,
+    };
+    Some((ty, false))
+}
+
+/// Appends an array to a column of its [`natural_type`]. Gives `None` if a value does not fit that type.
+pub(crate) fn append(array: &dyn Array, out: &mut Writer<'_>) -> Option<()> {
+    use DataType::*;
+    let is_dense = array.null_count() == 0;
+    match array.data_type() {
+        Int32 if is_dense => out.extend::<i32>(array.as_primitive::<Int32Type>().values()),
+        Int64 if is_dense => out.extend::<i64>(array.as_primitive::<Int64Type>().values()),
+        Float64 if is_dense => out.extend::<f64>(array.as_primitive::<Float64Type>().values()),
+        Null => (0..array.len()).for_each(|_| out.push(Cell::Missing)),
+        Boolean => array.as_boolean().iter().for_each(|value| out.push(value.map_or(Cell::Missing, Cell::Bool))),
+        Utf8 => array.as_string::<i32>().iter().for_each(|value| out.push(value.map_or(Cell::Missing, Cell::Text))),
+        Int8 => convert::<Int8Type>(array, out, int)?,
+        Int16 => convert::<Int16Type>(array, out, int)?,
+        Int32 => convert::<Int32Type>(array, out, int)?,
+        Int64 => convert::<Int64Type>(array, out, int)?,
+        UInt8 => convert::<UInt8Type>(array, out, int)?,
+        UInt16 => convert::<UInt16Type>(array, out, int)?,
+        UInt32 => convert::<UInt32Type>(array, out, int)?,
+        UInt64 => convert::<UInt64Type>(array, out, int)?,
+        Float16 => convert::<Float16Type>(array, out, real)?,
+        Float32 => convert::<Float32Type>(array, out, real)?,
+        Float64 => convert::<Float64Type>(array, out, real)?,
+        Decimal128(_, 0) => convert::<Decimal128Type>(array, out, int)?,
+        Decimal128(_, scale) => {
+            let unit = 10f64.powi((*scale).into());
+            convert::<Decimal128Type>(array, out, |digits| real(digits as f64 / unit))?
+        }
+        Date32 => convert::<Date32Type>(array, out, int)?,
+        Timestamp(TimeUnit::Second, _) => {
+            convert::<TimestampSecondType>(array, out, |t| int(t.checked_mul(1_000_000)?))?
+        }
+        Timestamp(TimeUnit::Millisecond, _) => {
+            convert::<TimestampMillisecondType>(array, out, |t| int(t.checked_mul(1000)?))?
+        }
+        Timestamp(TimeUnit::Microsecond, _) => convert::<TimestampMicrosecondType>(array, out, int)?,
+        Timestamp(TimeUnit::Nanosecond, _) => {
+            convert::<TimestampNanosecondType>(array, out, |t| int(t.div_euclid(1000)))?
+        }
+        _ => return None,
+    }
+    Some(())
+}
+
+fn int(value: impl TryInto<i64>) -> Option<Cell<'static>> {
+    value.try_into().ok().map(Cell::Int)
+}
+
+fn real(value: impl Into<f64>) -> Option<Cell<'static>> {
+    Some(Cell::Real(value.into()))
+}
+
+fn convert<T: ArrowPrimitiveType>(
+    array: &dyn Array,
+    out: &mut Writer<'_>,
+    cell: impl Fn(T::Native) -> Option<Cell<'static>>,
+) -> Option<()> {
+    for value in array.as_primitive::<T>() {
+        out.push(value.map_or(Some(Cell::Missing), &cell)?);
+    }
+    Some(())
+}

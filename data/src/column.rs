@@ -1,0 +1,180 @@
+//! Whole columns in Arrow's layout, and how threads fill them.
+//!
+//! Invariant: a column's numbers are written once, at their final address, so loading never holds two copies. A
+//! missing value's slot holds zero, `false` or the empty string.
+
+use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use memmap2::MmapMut;
+use rayon::prelude::*;
+use rw_ir::{Column, ColumnSchema, Storage, Values};
+
+use crate::cell::Cell;
+use crate::error::{Error, Result};
+use crate::source::is_optional;
+
+pub(crate) struct OwnedColumn {
+    storage: Storage,
+    /// The numbers, or for text the offsets.
+    slots: MmapMut,
+    bits: BooleanBuffer,
+    text: String,
+    valid: Option<BooleanBuffer>,
+}
+
+impl OwnedColumn {
+    pub fn view(&self) -> Column<'_> {
+        let values = match self.storage {
+            Storage::Bits => Values::Bits(self.bits.values()),
+            Storage::Int32 => Values::Int32(cast_slice(&self.slots)),
+            Storage::Int64 => Values::Int64(cast_slice(&self.slots)),
+            Storage::Real64 => Values::Real64(cast_slice(&self.slots)),
+            Storage::Text => Values::Text { offsets: cast_slice(&self.slots), text: &self.text },
+        };
+        Column { values, valid: self.valid.as_ref().map(BooleanBuffer::values) }
+    }
+
+    /// Joins the parts of a column whose slots are filled.
+    fn assemble(schema: &ColumnSchema, mut slots: MmapMut, parts: Vec<Unplaced>) -> OwnedColumn {
+        let (mut bits, mut valid) = (BooleanBufferBuilder::new(0), BooleanBufferBuilder::new(0));
+        let mut text = String::with_capacity(parts.iter().map(|part| part.text.len()).sum());
+        let mut row = 0;
+        for mut part in parts {
+            bits.append_buffer(&part.bits.finish());
+            if let Some(part_valid) = &mut part.valid {
+                valid.append_buffer(&part_valid.finish());
+            }
+            if schema.storage == Storage::Text {
+                let ends: &mut [i64] = &mut cast_slice_mut(&mut slots)[1 + row..][..part.rows];
+                ends.iter_mut().for_each(|end| *end += text.len() as i64);
+                text.push_str(&part.text);
+            }
+            row += part.rows;
+        }
+        let valid = is_optional(&schema.ty).then(|| valid.finish());
+        OwnedColumn { storage: schema.storage, slots, bits: bits.finish(), text, valid }
+    }
+}
+
+/// The value in a row of a column.
+pub(crate) fn cell_at(column: Column<'_>, row: usize) -> Cell<'_> {
+    use arrow_buffer::bit_util::get_bit;
+    if column.valid.is_some_and(|valid| !get_bit(valid, row)) {
+        return Cell::Missing;
+    }
+    match column.values {
+        Values::Bits(bits) => Cell::Bool(get_bit(bits, row)),
+        Values::Int32(values) => Cell::Int(values[row].into()),
+        Values::Int64(values) => Cell::Int(values[row]),
+        Values::Real64(values) => Cell::Real(values[row]),
+        Values::Text { offsets, text } => Cell::Text(&text[offsets[row] as usize..offsets[row + 1] as usize]),
+    }
+}
+
+/// What a part of a column cannot write in place, because it does not know the address or shares a byte.
+struct Unplaced {
+    rows: usize,
+    bits: BooleanBufferBuilder,
+    text: String,
+    valid: Option<BooleanBufferBuilder>,
+}
+
+/// Appends to one part of one column. It must be given exactly the part's rows, of the column's type.
+pub(crate) struct Writer<'a> {
+    storage: Storage,
+    slots: &'a mut [u8],
+    unplaced: Unplaced,
+}
+
+impl<'a> Writer<'a> {
+    fn new(schema: &ColumnSchema, slots: &'a mut [u8]) -> Writer<'a> {
+        let valid = is_optional(&schema.ty).then(|| BooleanBufferBuilder::new(0));
+        let unplaced = Unplaced { rows: 0, bits: BooleanBufferBuilder::new(0), text: String::new(), valid };
+        Writer { storage: schema.storage, slots, unplaced }
+    }
+
+    pub fn push(&mut self, cell: Cell<'_>) {
+        match cell {
+            Cell::Missing if self.storage == Storage::Bits => self.unplaced.bits.append(false),
+            Cell::Missing => {}
+            Cell::Bool(value) => self.unplaced.bits.append(value),
+            Cell::Int(value) if self.storage == Storage::Int32 => self.rest()[0] = value as i32,
+            Cell::Int(value) => self.rest()[0] = value,
+            Cell::Real(value) => self.rest()[0] = value,
+            Cell::Text(value) => self.unplaced.text.push_str(value),
+        }
+        if self.storage == Storage::Text {
+            self.rest()[0] = self.unplaced.text.len() as i64;
+        }
+        self.advance(1, !matches!(cell, Cell::Missing));
+    }
+
+    /// Appends numbers that are already as the column stores them.
+    pub fn extend<T: Pod>(&mut self, values: &[T]) {
+        self.rest()[..values.len()].copy_from_slice(values);
+        self.advance(values.len(), true);
+    }
+
+    fn rest<T: Pod>(&mut self) -> &mut [T] {
+        &mut cast_slice_mut(self.slots)[self.unplaced.rows..]
+    }
+
+    fn advance(&mut self, rows: usize, present: bool) {
+        self.unplaced.rows += rows;
+        if let Some(valid) = &mut self.unplaced.valid {
+            valid.append_n(rows, present);
+        }
+    }
+}
+
+/// Builds columns from consecutive parts of the given lengths, in parallel.
+///
+/// `decode` gets a part's position and one writer per column. The first part's error wins, whatever the threads do.
+pub(crate) fn fill(
+    schemas: &[&ColumnSchema],
+    lengths: &[usize],
+    decode: impl Fn(usize, &mut [Writer<'_>]) -> Result<()> + Sync,
+) -> Result<Vec<OwnedColumn>> {
+    let rows = lengths.iter().sum();
+    let mut buffers = schemas.iter().map(|schema| allocate(schema, rows)).collect::<Result<Vec<_>>>()?;
+    let mut parts: Vec<Vec<Writer>> = lengths.iter().map(|_| Vec::new()).collect();
+    for (schema, buffer) in schemas.iter().zip(&mut buffers) {
+        let (lead, width) = slot_layout(schema.storage);
+        let mut rest = &mut buffer[lead..];
+        for (writers, length) in parts.iter_mut().zip(lengths) {
+            let (slots, later) = rest.split_at_mut(length * width);
+            writers.push(Writer::new(schema, slots));
+            rest = later;
+        }
+    }
+    let outcomes: Vec<_> =
+        parts.par_iter_mut().with_max_len(1).enumerate().map(|(part, writers)| decode(part, writers)).collect();
+    outcomes.into_iter().collect::<Result<()>>()?;
+
+    let mut by_column: Vec<Vec<Unplaced>> = schemas.iter().map(|_| Vec::new()).collect();
+    for writers in parts {
+        by_column.iter_mut().zip(writers).for_each(|(column, writer)| column.push(writer.unplaced));
+    }
+    let columns = schemas.iter().zip(buffers).zip(by_column);
+    Ok(columns.map(|((schema, slots), parts)| OwnedColumn::assemble(schema, slots, parts)).collect())
+}
+
+/// The bytes before the first row's slot, and the bytes in each slot.
+fn slot_layout(storage: Storage) -> (usize, usize) {
+    match storage {
+        Storage::Bits => (0, 0),
+        Storage::Int32 => (0, 4),
+        Storage::Int64 | Storage::Real64 => (0, 8),
+        Storage::Text => (8, 8),
+    }
+}
+
+/// Zeroed slots, on huge pages where there are any: faulting in small ones costs as much as decoding.
+fn allocate(schema: &ColumnSchema, rows: usize) -> Result<MmapMut> {
+    let (lead, width) = slot_layout(schema.storage);
+    let slots = MmapMut::map_anon(rows.saturating_mul(width).saturating_add(lead))
+        .map_err(|cause| Error::new(format!("cannot hold the {rows} rows of column `{}`: {cause}", schema.name)))?;
+    #[cfg(target_os = "linux")]
+    slots.advise(memmap2::Advice::HugePage).ok();
+    Ok(slots)
+}

@@ -1,0 +1,32 @@
+//! A value as JSON.
+
+use rw_ir::Type;
+use serde::{Serialize, Serializer};
+
+use super::shape::{Scalar, Shape, Typed};
+use crate::source::scalar;
+
+pub(super) fn render(typed: &Typed<'_>) -> String {
+    serde_json::to_string(typed).expect("every key is written as a string")
+}
+
+impl Serialize for Typed<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self.shape() {
+            Shape::Scalar(Scalar::Null) => out.serialize_none(),
+            Shape::Scalar(Scalar::Bool(value)) => out.serialize_bool(value),
+            Shape::Scalar(Scalar::Int(value)) => out.serialize_i64(value),
+            Shape::Scalar(Scalar::Real(value)) if value.is_finite() => out.serialize_f64(value),
+            Shape::Scalar(other) => out.collect_str(&other),
+            Shape::Record(fields) => out.collect_map(fields),
+            Shape::Tuple(elements) | Shape::Sequence { elements, .. } => out.collect_seq(elements),
+            Shape::Dict { key, entries, .. } if matches!(scalar(key), Type::Tuple(_) | Type::Record(_)) => {
+                out.collect_seq(entries)
+            }
+            Shape::Dict { entries, .. } => {
+                out.collect_map(entries.iter().map(|(key, value)| (super::grid::cell(key).to_string(), value)))
+            }
+            Shape::Variant(tag, payload) => out.collect_map([(tag, payload)]),
+        }
+    }
+}

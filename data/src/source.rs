@@ -1,0 +1,72 @@
+//! What every file format provides.
+
+use std::path::Path;
+
+use rustc_hash::FxHashSet;
+use rw_ir::{ColumnSchema, Name, Storage, Type};
+
+use crate::column::OwnedColumn;
+use crate::error::{Error, Result};
+
+/// An open table whose schema is known.
+pub(crate) trait Source: Send + Sync {
+    fn rows(&self) -> usize;
+
+    fn columns(&self) -> &[ColumnSchema];
+
+    /// Decodes the columns at these positions, in this order.
+    fn decode(&self, positions: &[usize]) -> Result<Vec<OwnedColumn>>;
+}
+
+/// The column types that a program's `table` statement lists.
+#[derive(Clone, Copy)]
+pub(crate) struct Declared<'a>(pub &'a [(Name, Type)]);
+
+impl<'a> Declared<'a> {
+    pub fn get(self, column: &str) -> Option<&'a Type> {
+        self.0.iter().find(|(name, _)| **name == *column).map(|(_, ty)| ty)
+    }
+
+    /// Checks that a file's column names are distinct and include the declared ones.
+    pub fn check_names(self, path: &Path, columns: &[ColumnSchema]) -> Result<()> {
+        let mut names = FxHashSet::default();
+        if let Some(repeated) = columns.iter().find(|column| !names.insert(&column.name)) {
+            return Err(Error::in_file(path, format!("the header names two columns {:?}", repeated.name))
+                .help("give each column a name of its own, in the first line if this is a text file"));
+        }
+        match self.0.iter().find(|(name, _)| !names.contains(name)) {
+            Some((absent, _)) => {
+                let present: Vec<_> = columns.iter().map(|column| format!("`{}`", column.name)).collect();
+                Err(Error::in_file(path, format!("there is no column `{absent}`"))
+                    .help(format!("the columns are {}", present.join(", "))))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+/// A column's type without its `?`.
+pub(crate) fn scalar(ty: &Type) -> &Type {
+    match ty {
+        Type::Optional(payload) => payload,
+        other => other,
+    }
+}
+
+pub(crate) fn is_optional(ty: &Type) -> bool {
+    matches!(ty, Type::Optional(_))
+}
+
+/// The schema of a column of this type, made optional if values are missing. `narrow` says that ints fit 32 bits.
+pub(crate) fn column_schema(name: &str, ty: &Type, narrow: bool, missing: u64) -> ColumnSchema {
+    let storage = match scalar(ty) {
+        Type::Bool => Storage::Bits,
+        Type::Int if narrow => Storage::Int32,
+        Type::Date => Storage::Int32,
+        Type::Int | Type::Timestamp => Storage::Int64,
+        Type::Real => Storage::Real64,
+        _ => Storage::Text,
+    };
+    let ty = if missing > 0 { Type::optional(scalar(ty).clone()) } else { ty.clone() };
+    ColumnSchema { name: name.into(), ty, storage, missing }
+}

@@ -1,0 +1,139 @@
+//! The input tables of one program.
+//!
+//! Invariant: a column is decoded at most once, and only when its statistics or its values are asked for.
+
+use std::cell::{Cell, OnceCell};
+use std::num::NonZeroUsize;
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use rw_ir::{Column, ColumnId, ColumnStatistics, Inputs, Name, Schema, Statistics, TableId, Type};
+
+use crate::column::OwnedColumn;
+use crate::delimited::DelimitedFile;
+use crate::error::{Error, Result};
+use crate::locate::{Format, Locations};
+use crate::parquet::ParquetFile;
+use crate::source::{Declared, Source};
+use crate::statistics;
+
+/// Time that went into the data, whichever phase asked for it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Spent {
+    pub decoding: Duration,
+    pub statistics: Duration,
+}
+
+pub struct Tables {
+    locations: Locations,
+    nulls: Vec<String>,
+    decoders: ThreadPool,
+    open: Vec<Table>,
+    spent: Cell<Spent>,
+}
+
+struct Table {
+    source: Box<dyn Source>,
+    columns: Vec<OnceCell<OwnedColumn>>,
+    statistics: Vec<OnceCell<ColumnStatistics>>,
+}
+
+impl Tables {
+    /// `nulls` are further spellings of a missing value in text files.
+    pub fn new(locations: Locations, nulls: Vec<String>, threads: NonZeroUsize) -> Result<Tables> {
+        let decoders = ThreadPoolBuilder::new().num_threads(threads.get()).build();
+        let decoders = decoders.map_err(|cause| Error::new(format!("cannot start {threads} threads: {cause}")))?;
+        Ok(Tables { locations, nulls, decoders, open: Vec::new(), spent: Cell::default() })
+    }
+
+    /// Finds a table and types its columns, of which some may be declared. Tables get their [`TableId`]s in the order
+    /// in which they are opened.
+    pub fn open(&mut self, name: &str, declared: &[(Name, Type)]) -> Result<Schema> {
+        let (path, nulls) = (self.locations.find(name)?, &self.nulls);
+        let source = self.decoding(|| -> Result<Box<dyn Source>> {
+            Ok(match Format::of(&path)? {
+                Format::Delimited { delimiter, compression } => {
+                    Box::new(DelimitedFile::open(&path, delimiter, compression, Declared(declared), nulls)?)
+                }
+                Format::Parquet => Box::new(ParquetFile::open(&path, Declared(declared))?),
+            })
+        })?;
+        let schema = Schema { name: name.into(), columns: source.columns().to_vec() };
+        let columns = schema.columns.iter().map(|_| OnceCell::new()).collect();
+        self.open.push(Table { source, columns, statistics: vec![OnceCell::new(); schema.columns.len()] });
+        Ok(schema)
+    }
+
+    /// Decodes those of these columns that are not yet decoded.
+    pub fn load(&self, columns: impl IntoIterator<Item = ColumnId>) -> Result<Loaded<'_>> {
+        let mut wanted = vec![Vec::new(); self.open.len()];
+        for column in columns {
+            let (positions, position) = (&mut wanted[column.table.0 as usize], column.position as usize);
+            if self.decoded(column).is_none() && !positions.contains(&position) {
+                positions.push(position);
+            }
+        }
+        let sources: Vec<&dyn Source> = self.open.iter().map(|table| &*table.source).collect();
+        let decode = |(source, positions): (&&dyn Source, &Vec<usize>)| match positions.is_empty() {
+            true => Ok(Vec::new()),
+            false => source.decode(positions),
+        };
+        let decoded: Vec<_> = self.decoding(|| sources.par_iter().zip(&wanted).map(decode).collect());
+        for ((table, positions), columns) in self.open.iter().zip(wanted).zip(decoded) {
+            for (position, column) in positions.into_iter().zip(columns?) {
+                table.columns[position].get_or_init(|| column);
+            }
+        }
+        Ok(Loaded(self))
+    }
+
+    pub fn spent(&self) -> Spent {
+        self.spent.get()
+    }
+
+    fn table(&self, table: TableId) -> &Table {
+        &self.open[table.0 as usize]
+    }
+
+    fn decoded(&self, column: ColumnId) -> Option<&OwnedColumn> {
+        self.table(column.table).columns[column.position as usize].get()
+    }
+
+    fn decoding<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        let start = Instant::now();
+        let outcome = self.decoders.install(work);
+        self.spent.update(|spent| Spent { decoding: spent.decoding + start.elapsed(), ..spent });
+        outcome
+    }
+}
+
+impl Statistics for Tables {
+    fn row_count(&self, table: TableId) -> u64 {
+        self.table(table).source.rows() as u64
+    }
+
+    fn column_statistics(&self, column: ColumnId) -> ColumnStatistics {
+        *self.table(column.table).statistics[column.position as usize].get_or_init(|| {
+            // If the plan keeps a column that cannot be decoded, loading it for the run reports why.
+            let Ok(loaded) = self.load([column]) else { return statistics::UNKNOWN };
+            let start = Instant::now();
+            let gathered = statistics::gather(loaded.column(column), loaded.rows(column.table));
+            self.spent.update(|spent| Spent { statistics: spent.statistics + start.elapsed(), ..spent });
+            gathered
+        })
+    }
+}
+
+/// Tables in which the columns given to [`Tables::load`] are decoded.
+pub struct Loaded<'a>(&'a Tables);
+
+impl Inputs for Loaded<'_> {
+    fn rows(&self, table: TableId) -> usize {
+        self.0.table(table).source.rows()
+    }
+
+    fn column(&self, column: ColumnId) -> Column<'_> {
+        self.0.decoded(column).expect("a program reads only the columns that it lists").view()
+    }
+}

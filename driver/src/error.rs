@@ -1,0 +1,66 @@
+//! Why a program gave no result.
+
+use std::fmt;
+
+use rw_data::output::printable;
+use rw_ir::Failure;
+use rw_syntax::{Diagnostic, Sources};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Blame {
+    /// The program, its data, or the machine that ran it.
+    Program,
+    /// The options, such as a value for no `param`.
+    Call,
+}
+
+#[derive(Clone, Debug)]
+pub struct Error {
+    pub blame: Blame,
+    pub diagnostics: Vec<Diagnostic>,
+    /// The files that the diagnostics point into.
+    pub sources: Sources,
+}
+
+impl Error {
+    /// An error that points at no place in the program.
+    pub fn new(blame: Blame, message: impl Into<String>, help: Option<String>) -> Error {
+        Error { blame, diagnostics: vec![Diagnostic::error(message).maybe_help(help)], sources: Sources::new() }
+    }
+
+    pub(crate) fn rejected(error: rw_syntax::Error, sources: Sources) -> Error {
+        match error {
+            rw_syntax::Error::Program(diagnostics) => Error { blame: Blame::Program, diagnostics, sources },
+            rw_syntax::Error::Usage(diagnostic) => Error { blame: Blame::Call, diagnostics: vec![diagnostic], sources },
+        }
+    }
+
+    pub(crate) fn stopped(failure: &Failure, sources: Sources) -> Error {
+        let diagnostic =
+            Diagnostic::error(failure.message()).label(failure.span, "the run stopped here").maybe_help(failure.help());
+        Error { blame: Blame::Program, diagnostics: vec![diagnostic], sources }
+    }
+
+    /// The diagnostics with their source lines. Its only control sequences are the colours, if they are asked for.
+    pub fn render(&self, colour: bool) -> String {
+        let rendered = |colour| self.diagnostics.iter().map(|d| self.sources.render(d, colour)).collect::<String>();
+        let plain = rendered(false);
+        let harmless = printable(&plain);
+        // Escaping the coloured text would also escape its colours.
+        if colour && harmless == plain { rendered(true) } else { harmless.into_owned() }
+    }
+}
+
+impl From<rw_data::Error> for Error {
+    fn from(error: rw_data::Error) -> Error {
+        Error::new(Blame::Program, error.message, error.help)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.render(false).trim_end())
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,52 @@
+//! The files that elaboration asks for.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use rw_data::Tables;
+use rw_ir::{Name, Schema, Type};
+use rw_syntax::{Host, HostError, ModulePath, ModuleSource};
+
+use crate::Source;
+
+pub(crate) struct Files<'a> {
+    tables: &'a mut Tables,
+    seed: u64,
+    /// By canonical path, so that a module has one name however it is reached.
+    modules: HashMap<PathBuf, ModuleSource>,
+}
+
+impl<'a> Files<'a> {
+    pub fn new(tables: &'a mut Tables, seed: u64) -> Files<'a> {
+        Files { tables, seed, modules: HashMap::new() }
+    }
+}
+
+impl Host for Files<'_> {
+    fn table(&mut self, name: &str, declared: &[(Name, Type)]) -> Result<Schema, HostError> {
+        self.tables.open(name, declared).map_err(|error| HostError { message: error.message, help: error.help })
+    }
+
+    fn module(&mut self, path: &ModulePath, importer: &str) -> Result<ModuleSource, HostError> {
+        let path = match path {
+            ModulePath::File(file) => Path::new(importer).with_file_name(&**file),
+            ModulePath::Library(parts) => {
+                return Err(HostError {
+                    message: format!("there is no library module `{}`", parts.join(".")),
+                    help: Some("to use a file of your own, give its path in quotes: `use \"util.rw\"`".into()),
+                });
+            }
+        };
+        let unreadable = |cause| HostError {
+            message: format!("cannot read the module {}: {cause}", path.display()),
+            help: Some("a module's path starts from the folder of the file that uses it".into()),
+        };
+        let Source { name, text } = Source::read(&path).map_err(unreadable)?;
+        let canonical = path.canonicalize().map_err(unreadable)?;
+        Ok(self.modules.entry(canonical).or_insert(ModuleSource { name, text }).clone())
+    }
+
+    fn seed(&self) -> u64 {
+        self.seed
+    }
+}

@@ -1,0 +1,27 @@
+//! The rw compiler as a library: [`check`], [`explain`] or [`run`] a program.
+//!
+//! ```
+//! use rw_driver::{Format, Options, Source, run};
+//!
+//! let source = Source::new("squares.rw", "sum(i * i for i in range(4))");
+//! let outcome = run(&source, &Options::default())?;
+//! assert_eq!(outcome.render(Format::Json), "14\n");
+//! # Ok::<(), rw_driver::Error>(())
+//! ```
+
+mod error;
+mod explanation;
+mod host;
+mod options;
+mod pipeline;
+mod source;
+mod timings;
+
+pub use error::{Blame, Error};
+pub use explanation::{Explanation, ShownStep};
+pub use options::{Backend, Options};
+pub use pipeline::{Outcome, check, explain, run};
+pub use rw_data::Locations;
+pub use rw_data::output::{Format, printable, write_whole};
+pub use source::Source;
+pub use timings::Timings;

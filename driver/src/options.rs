@@ -1,0 +1,43 @@
+//! What a caller can choose.
+
+use std::num::NonZeroUsize;
+
+use rw_data::Locations;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Backend {
+    /// LLVM, unless the plan is too small to repay compiling.
+    #[default]
+    Auto,
+    Llvm,
+    Interpreter,
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub locations: Locations,
+    /// Further spellings of a missing value in text files.
+    pub nulls: Vec<String>,
+    /// The name and the text of each value given to a `param`.
+    pub params: Vec<(String, String)>,
+    pub seed: u64,
+    /// Without rewriting, the program runs as written.
+    pub rewrite: bool,
+    pub backend: Backend,
+    pub threads: NonZeroUsize,
+}
+
+/// Tables from the current folder, rewriting on, and a thread for each core.
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            locations: Locations::folder("."),
+            nulls: Vec::new(),
+            params: Vec::new(),
+            seed: 0,
+            rewrite: true,
+            backend: Backend::Auto,
+            threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
+        }
+    }
+}

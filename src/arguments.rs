@@ -1,0 +1,157 @@
+//! The command line.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::builder::RangedU64ValueParser;
+use clap::{Args, Parser, ValueEnum};
+use rw_driver::{Locations, Options};
+
+const MOST_THREADS: u64 = 1024;
+const EXAMPLES: &str = "\
+Examples:
+  rw run model.rw --data tables/
+  rw run model.rw --table sales=2024.parquet --set steps=500 -o model.json
+  rw explain model.rw --data tables/";
+
+/// Compiles analytics and machine learning, written as the mathematics reads, to fast machine code.
+#[derive(Parser)]
+#[command(name = "rw", version, after_help = EXAMPLES)]
+pub enum Command {
+    /// Run a program and print its result
+    Run(Run),
+    /// Check a program against its tables, and print the type of its result
+    Check(Input),
+    /// Show how a program is optimised, without running it
+    Explain(Explain),
+}
+
+#[derive(Args)]
+pub struct Input {
+    /// The program's file
+    pub program: PathBuf,
+    /// The folder that holds the tables, as NAME.csv, NAME.parquet and the like
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    data: PathBuf,
+    /// The file for one table
+    #[arg(long = "table", value_name = "NAME=PATH", value_parser = assignment)]
+    tables: Vec<(String, String)>,
+    /// A value for a `param`
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
+    params: Vec<(String, String)>,
+    /// Text that stands for a missing value in CSV and TSV files
+    #[arg(long = "null", value_name = "TEXT", allow_negative_numbers = true)]
+    nulls: Vec<String>,
+    /// What every random draw is a function of
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// How many threads to use, which changes no result [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MOST_THREADS))]
+    threads: Option<usize>,
+}
+
+#[derive(Args)]
+pub struct Planning {
+    #[command(flatten)]
+    pub input: Input,
+    /// -O0 turns rewriting off
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 1, value_parser = clap::value_parser!(u8).range(0..=1))]
+    level: u8,
+    /// What executes the plan
+    #[arg(long, value_enum, default_value_t = Backend::Auto)]
+    backend: Backend,
+    /// Write to this file, whole or not at all, instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub planning: Planning,
+    /// The form of the result [default: as the ending of -o says, or else table]
+    #[arg(long, value_enum)]
+    format: Option<ResultFormat>,
+    /// End standard error with the seconds spent in each phase, as JSON
+    #[arg(long)]
+    pub timings: bool,
+}
+
+#[derive(Args)]
+pub struct Explain {
+    #[command(flatten)]
+    pub planning: Planning,
+    /// The form of the explanation
+    #[arg(long, value_enum, default_value_t = ExplanationFormat::Text)]
+    pub format: ExplanationFormat,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Backend {
+    /// LLVM, unless the plan is too small to repay compiling
+    Auto,
+    /// Machine code for this CPU
+    Llvm,
+    /// The reference interpreter
+    Interp,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ResultFormat {
+    /// Aligned and rounded, for people
+    Table,
+    /// One JSON value, with every digit
+    Json,
+    /// A header and rows, with every digit
+    Csv,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ExplanationFormat {
+    /// One example of each rule used
+    Text,
+    /// Every step in full
+    Json,
+}
+
+impl Input {
+    pub fn options(&self) -> Options {
+        let defaults = Options::default();
+        let files = self.tables.iter().map(|(name, path)| (name.clone(), path.into())).collect();
+        Options {
+            locations: Locations { folder: self.data.clone(), files },
+            nulls: self.nulls.clone(),
+            params: self.params.clone(),
+            seed: self.seed,
+            threads: self.threads.and_then(NonZeroUsize::new).unwrap_or(defaults.threads),
+            ..defaults
+        }
+    }
+}
+
+impl Planning {
+    pub fn options(&self) -> Options {
+        let backend = match self.backend {
+            Backend::Auto => rw_driver::Backend::Auto,
+            Backend::Llvm => rw_driver::Backend::Llvm,
+            Backend::Interp => rw_driver::Backend::Interpreter,
+        };
+        Options { rewrite: self.level > 0, backend, ..self.input.options() }
+    }
+}
+
+impl Run {
+    pub fn format(&self) -> rw_driver::Format {
+        let by_ending = || ResultFormat::from_str(self.planning.output.as_ref()?.extension()?.to_str()?, true).ok();
+        match self.format.or_else(by_ending) {
+            Some(ResultFormat::Table) | None => rw_driver::Format::Table,
+            Some(ResultFormat::Json) => rw_driver::Format::Json,
+            Some(ResultFormat::Csv) => rw_driver::Format::Csv,
+        }
+    }
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected a name, `=` and a value")?;
+    Ok((name.trim().to_owned(), value.to_owned()))
+}
