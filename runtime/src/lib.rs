@@ -1,0 +1,21 @@
+//! What generated code calls: memory, dictionaries, sorting, text and threads.
+//!
+//! Everything crosses the boundary as 64-bit words, through the C functions that [`Routine`] lists. The layouts that
+//! generated code reads directly are in [`abi`].
+
+pub mod abi;
+mod blocks;
+mod carries;
+mod dictionary;
+mod heap;
+pub mod numbers;
+mod parallel;
+mod routines;
+mod run;
+mod sorting;
+mod texts;
+
+pub use dictionary::Dictionary;
+pub use routines::{Kind, Routine, Signature};
+pub use run::{Context, EntryPoint, Run};
+pub use texts::Texts;

@@ -1,0 +1,180 @@
+//! The table of C functions that generated code calls.
+//!
+//! Each row gives a function's name in [`Routine`], its symbol, its signature and its body. A function that gives a
+//! block gives null if there is no memory, and then leaves its operands as they were.
+
+use std::slice;
+
+use crate::abi::Word;
+use crate::blocks::{self, Shape, or_null};
+use crate::dictionary::Layout;
+use crate::heap::lock;
+use crate::parallel::{Loop, Merge, Step};
+use crate::sorting::Order;
+use crate::{Context, Dictionary, numbers};
+
+/// How a parameter or result is passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// The address of the caller's [`Context`], which comes first if at all.
+    Context,
+    Int,
+    Real,
+    Address,
+    /// The address of a generated function.
+    Function,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Signature {
+    pub symbol: &'static str,
+    pub parameters: &'static [Kind],
+    pub result: Option<Kind>,
+}
+
+impl Signature {
+    /// Whether the function reads and writes no memory.
+    pub fn is_pure(&self) -> bool {
+        self.parameters.iter().all(|kind| matches!(kind, Kind::Int | Kind::Real))
+    }
+}
+
+trait Passed {
+    const KIND: Kind;
+}
+
+macro_rules! passed {
+    ($($kind:ident: $($ty:ty),*;)*) => { $($(impl Passed for $ty { const KIND: Kind = Kind::$kind; })*)* };
+}
+
+passed! {
+    Context: &mut Context<'_>;
+    Int: i64, usize;
+    Real: f64;
+    Address: *const Word, *mut Word, *mut Dictionary, &Dictionary, &mut Dictionary, &mut usize, Shape, Layout, Order;
+    Function: Step, Merge;
+}
+
+macro_rules! routines {
+    (@result) => { None };
+    (@result $ty:ty) => { Some(<$ty as Passed>::KIND) };
+    ($($(#[$doc:meta])* $routine:ident = $symbol:ident($($name:ident: $ty:ty),*) $(-> $result:ty)? $body:block)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Routine { $($(#[$doc])* $routine,)* }
+
+        impl Routine {
+            pub const ALL: &[Routine] = &[$(Routine::$routine,)*];
+
+            pub fn signature(self) -> Signature {
+                match self {
+                    $(Routine::$routine => Signature {
+                        symbol: stringify!($symbol),
+                        parameters: &[$(<$ty as Passed>::KIND),*],
+                        result: routines!(@result $($result)?),
+                    },)*
+                }
+            }
+
+            pub fn address(self) -> *const () {
+                match self { $(Routine::$routine => $symbol as *const (),)* }
+            }
+        }
+
+        $(
+            #[unsafe(no_mangle)]
+            #[allow(unused_unsafe, clippy::too_many_arguments)]
+            unsafe extern "C" fn $symbol($($name: $ty),*) $(-> $result)? {
+                // SAFETY: only generated code calls these, with live blocks and the constants that describe them.
+                unsafe { $body }
+            }
+        )*
+    };
+}
+
+routines! {
+    /// A block of `count` elements, which are zero if they can own blocks.
+    Allocate = rw_allocate(context: &mut Context, shape: Shape, count: usize) -> *mut Word {
+        or_null(context.allocate(shape, count, false))
+    }
+    /// Adds a reference to a block, and gives the block.
+    Retain = rw_retain(block: *mut Word) -> *mut Word {
+        blocks::retain(block);
+        block
+    }
+    Release = rw_release(context: &mut Context, block: *mut Word) { context.release(block) }
+    /// Trades a list for an equal one that is not shared and has room for `needed` elements.
+    Reserve = rw_reserve(context: &mut Context, list: *mut Word, shape: Shape, length: usize, needed: usize) -> *mut Word {
+        or_null(context.reserve(list, shape, length, needed))
+    }
+    /// Copies elements, with new references to what they own.
+    CopyElements = rw_copy_elements(to: *mut Word, from: *const Word, shape: Shape, count: usize) {
+        blocks::copy_elements(to, from, shape, count)
+    }
+    /// Trades a list that is not shared for its elements in order.
+    Sort = rw_sort(context: &mut Context, list: *mut Word, shape: Shape, length: usize, order: Order) -> *mut Word {
+        or_null(context.sort(list, shape, length, order))
+    }
+
+    /// Trades a dictionary for an equal one that is not shared. Null becomes an empty one of this layout.
+    OwnDictionary = rw_own_dictionary(context: &mut Context, dictionary: *mut Dictionary, layout: Layout) -> *mut Dictionary {
+        or_null(context.own_dictionary(dictionary, layout))
+    }
+    /// The cell of a key, or else `absent`. The dictionary may be null.
+    Find = rw_find(dictionary: *mut Dictionary, key: *const Word, absent: *mut Word) -> *mut Word {
+        dictionary.as_ref().and_then(|found| found.find(slice::from_raw_parts(key, found.key_words()))).unwrap_or(absent)
+    }
+    /// The cell of a key, which is added if it is absent.
+    Insert = rw_insert(context: &mut Context, dictionary: &mut Dictionary, key: *const Word) -> *mut Word {
+        or_null(dictionary.insert(context, slice::from_raw_parts(key, dictionary.key_words())))
+    }
+    /// The next cell that is present, or null after the last. Writes its key.
+    NextCell = rw_next_cell(dictionary: &Dictionary, position: &mut usize, key: *mut Word) -> *mut Word {
+        or_null(dictionary.next(position, slice::from_raw_parts_mut(key, dictionary.key_words())))
+    }
+    /// A list of the keys and values, in no order.
+    Entries = rw_entries(context: &mut Context, dictionary: &Dictionary, shape: Shape) -> *mut Word {
+        or_null(dictionary.entries(context, shape))
+    }
+
+    /// Records that one total of an int sum wrapped around.
+    Carry = rw_carry(context: &mut Context, tally: *mut Word, path: *const Word, length: usize, direction: i64) {
+        let mut carries = lock(&context.run.carries);
+        carries.record(&mut *tally, slice::from_raw_parts(path, length), direction)
+    }
+    /// Runs a fold in parts, and writes their merged state. Gives 0, or the site of a failure.
+    ParallelFold = rw_parallel_fold(
+        context: &mut Context, step: Step, frame: *const Word, count: usize, grain: usize, most_parts: usize,
+        merge: Merge, state: *mut Word, state_words: usize
+    ) -> i64 {
+        context.run_loop(&Loop { step, merge: Some(merge), frame, count, state_words }, grain, most_parts, state)
+    }
+    /// Runs a loop with no state in parts. Gives 0, or the site of a failure.
+    ParallelFor = rw_parallel_for(
+        context: &mut Context, step: Step, frame: *const Word, count: usize, grain: usize, most_parts: usize
+    ) -> i64 {
+        context.run_loop(&Loop { step, merge: None, frame, count, state_words: 0 }, grain, most_parts, &mut 0)
+    }
+
+    /// -1, 0 or 1.
+    CompareTexts = rw_compare_texts(context: &mut Context, a: Word, b: Word) -> i64 {
+        context.texts().get(a).cmp(context.texts().get(b)) as i64
+    }
+
+    /// Gives 0 if the power does not fit.
+    IntPower = rw_int_power(base: i64, exponent: i64) -> i64 { numbers::int_power(base, exponent).unwrap_or(0) }
+    FloorDiv = rw_floor_div(a: f64, b: f64) -> f64 { numbers::floor_div(a, b) }
+    Mod = rw_mod(a: f64, b: f64) -> f64 { numbers::floor_mod(a, b) }
+    Pow = rw_pow(base: f64, exponent: f64) -> f64 { base.powf(exponent) }
+    Log1p = rw_log1p(x: f64) -> f64 { x.ln_1p() }
+    Expm1 = rw_expm1(x: f64) -> f64 { x.exp_m1() }
+    Sin = rw_sin(x: f64) -> f64 { x.sin() }
+    Cos = rw_cos(x: f64) -> f64 { x.cos() }
+    Tan = rw_tan(x: f64) -> f64 { x.tan() }
+    Asin = rw_asin(x: f64) -> f64 { x.asin() }
+    Acos = rw_acos(x: f64) -> f64 { x.acos() }
+    Atan = rw_atan(x: f64) -> f64 { x.atan() }
+    Atan2 = rw_atan2(y: f64, x: f64) -> f64 { y.atan2(x) }
+    Tanh = rw_tanh(x: f64) -> f64 { x.tanh() }
+    Erf = rw_erf(x: f64) -> f64 { libm::erf(x) }
+    Lgamma = rw_lgamma(x: f64) -> f64 { libm::lgamma(x) }
+}

@@ -1,0 +1,65 @@
+//! The state of one run of a compiled program.
+
+use std::sync::Mutex;
+
+use crate::Texts;
+use crate::abi::{MOST_DETAILS, Word};
+use crate::carries::Carries;
+use crate::heap::{Cache, Heap, lock};
+
+/// Generated functions keep lists of fixed length on the stack.
+const STACK_BYTES: usize = 64 << 20;
+
+/// A compiled program. It writes its result and gives 0, or gives the site of a failure.
+pub type EntryPoint = unsafe extern "C" fn(context: *mut Context, result: *mut Word) -> i64;
+
+/// What the threads of a run share. The blocks of its result live as long as it does.
+pub struct Run<'data> {
+    pub texts: Texts<'data>,
+    inputs: Vec<Word>,
+    pub(crate) heap: Heap,
+    pub(crate) carries: Mutex<Carries>,
+    idle_caches: Mutex<Vec<Cache>>,
+}
+
+/// What one thread has to itself. Every generated function takes one.
+#[repr(C)]
+pub struct Context<'run> {
+    /// The details of the latest failure.
+    pub details: [Word; MOST_DETAILS],
+    pub(crate) inputs: *const Word,
+    pub(crate) run: &'run Run<'run>,
+    pub(crate) cache: Cache,
+}
+
+impl<'run> Context<'run> {
+    pub fn texts(&self) -> &'run Texts<'run> {
+        &self.run.texts
+    }
+}
+
+impl<'data> Run<'data> {
+    /// The inputs are the row counts and the addresses of the columns, in the order that the program expects.
+    pub fn new(texts: Texts<'data>, inputs: Vec<Word>) -> Self {
+        Run { texts, inputs, heap: Heap::default(), carries: Mutex::default(), idle_caches: Mutex::default() }
+    }
+
+    pub fn with_context<T>(&'data self, work: impl FnOnce(&mut Context<'data>) -> T) -> T {
+        let cache = lock(&self.idle_caches).pop().unwrap_or_default();
+        let mut context = Context { details: [0; MOST_DETAILS], inputs: self.inputs.as_ptr(), run: self, cache };
+        let result = work(&mut context);
+        lock(&self.idle_caches).push(context.cache);
+        result
+    }
+
+    /// The bytes that its heap holds.
+    pub fn footprint(&self) -> usize {
+        self.heap.footprint()
+    }
+
+    /// Does some work with this many threads for its parallel loops, where 0 means one for each core. Gives `None` if
+    /// the system will not start them.
+    pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> Option<T> {
+        Some(rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build().ok()?.install(work))
+    }
+}
