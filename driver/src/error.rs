@@ -57,6 +57,13 @@ impl From<rw_data::Error> for Error {
     }
 }
 
+impl From<rw_lower::CompileError> for Error {
+    fn from(error: rw_lower::CompileError) -> Error {
+        let help = "the interpreter, `--backend interp`, can run it without compiling";
+        Error::new(Blame::Program, format!("cannot compile this program: {error}"), Some(help.into()))
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(self.render(false).trim_end())

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use rw_ir::{Name, Program, Stage, Step, print};
+use rw_lower::Decision;
 use rw_rewrites::Report;
 use serde::Serialize;
 
@@ -34,16 +35,20 @@ pub struct ShownStep {
 }
 
 impl Explanation {
-    pub(crate) fn new(plan: &Program, report: Report, layout: Vec<String>) -> Explanation {
+    pub(crate) fn new(plan: &Program, report: Report, decisions: Vec<Decision>) -> Explanation {
         let show = |Step { stage, rule, before, after, cost }| {
             let [before, after] = [before, after].map(|term| print::term(&plan.terms, term));
             ShownStep { stage, rule, before, after, cost }
+        };
+        let describe = |Decision { rule, term, detail }| match plan.terms.term_name(term) {
+            Some(name) => format!("{rule} for `{name}`: {detail}"),
+            None => format!("{rule}: {detail}"),
         };
         let tables = plan.terms.schemas().iter().map(|schema| schema.name.clone());
         Explanation {
             steps: report.steps.into_iter().map(show).collect(),
             notes: report.notes,
-            layout,
+            layout: decisions.into_iter().map(describe).collect(),
             plan: print::program(plan),
             scans: tables.zip(rw_ir::scans(plan)).collect(),
         }
@@ -56,16 +61,16 @@ impl Explanation {
             lines.push(stage[0].stage.to_string());
             for uses in grouped(stage, |step| &step.rule) {
                 let ShownStep { rule, before, after, .. } = uses[0];
-                lines.push(if uses.len() == 1 {
-                    format!("  {rule}")
-                } else {
-                    format!("  {rule}, {} times", uses.len())
-                });
+                lines.push(format!("  {}", counted(rule, uses.len())));
                 lines.push(format!("       {}", excerpt(before)));
                 lines.push(format!("    => {}", excerpt(after)));
             }
         }
         lines
+    }
+
+    fn layout_lines(&self) -> Vec<String> {
+        grouped(&self.layout, |decision| decision).iter().map(|same| counted(same[0], same.len())).collect()
     }
 
     fn scan_lines(&self) -> Vec<String> {
@@ -83,7 +88,7 @@ impl fmt::Display for Explanation {
         let sections = [
             ("Steps", self.step_lines()),
             ("Notes", self.notes.clone()),
-            ("Layout", self.layout.clone()),
+            ("Layout", self.layout_lines()),
             ("Plan", self.plan.lines().map(String::from).collect()),
             ("Scans", self.scan_lines()),
         ];
@@ -95,19 +100,20 @@ impl fmt::Display for Explanation {
     }
 }
 
-/// Steps with equal keys together, in the order in which the keys first occur.
-fn grouped<'a, K: PartialEq>(
-    steps: impl IntoIterator<Item = &'a ShownStep>,
-    key: impl Fn(&'a ShownStep) -> K,
-) -> Vec<Vec<&'a ShownStep>> {
-    let mut groups: Vec<Vec<&ShownStep>> = Vec::new();
-    for step in steps {
-        match groups.iter_mut().find(|group| key(group[0]) == key(step)) {
-            Some(group) => group.push(step),
-            None => groups.push(vec![step]),
+/// Items with equal keys together, in the order in which the keys first occur.
+fn grouped<'a, T, K: PartialEq>(items: impl IntoIterator<Item = &'a T>, key: impl Fn(&'a T) -> K) -> Vec<Vec<&'a T>> {
+    let mut groups: Vec<Vec<&T>> = Vec::new();
+    for item in items {
+        match groups.iter_mut().find(|group| key(group[0]) == key(item)) {
+            Some(group) => group.push(item),
+            None => groups.push(vec![item]),
         }
     }
     groups
+}
+
+fn counted(text: &str, times: usize) -> String {
+    if times == 1 { text.to_owned() } else { format!("{text} ({times} times)") }
 }
 
 /// The start of a term, on one line.

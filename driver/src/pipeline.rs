@@ -41,7 +41,11 @@ pub fn explain(source: &Source, options: &Options) -> Result<Explanation, Error>
     on_big_stack(|| {
         let (program, tables, _) = elaborate(source, options)?;
         let (plan, report) = optimise(program, &tables, options, &rw_rewrites::Options { record_steps: true });
-        Ok(Explanation::new(&plan, report, Vec::new()))
+        let layout = match options.backend {
+            Backend::Interpreter => Vec::new(),
+            _ => rw_lower::lower(&plan, &tables).decisions,
+        };
+        Ok(Explanation::new(&plan, report, layout))
     })
 }
 
@@ -56,13 +60,14 @@ pub fn run(source: &Source, options: &Options) -> Result<Outcome, Error> {
         };
         let optimize = stopwatch.lap(&tables);
 
-        if is_compiled && options.backend == Backend::Llvm {
-            return Err(Error::new(Blame::Call, "this build has no LLVM back end", None));
-        }
+        let compiled = is_compiled.then(|| rw_backend_llvm::compile(&rw_lower::lower(&plan, &tables))).transpose()?;
         let codegen = stopwatch.lap(&tables);
 
         let inputs = tables.load(plan.columns())?;
-        let result = rw_interp::run(&plan, &inputs);
+        let result = match &compiled {
+            Some(compiled) => compiled.run(&inputs, options.threads.get()),
+            None => rw_interp::run(&plan, &inputs),
+        };
         let execute = stopwatch.lap(&tables) + tables.spent().statistics.as_secs_f64();
 
         let timings = Timings { load: tables.spent().decoding.as_secs_f64(), optimize, codegen, execute };

@@ -1,4 +1,4 @@
-//! Runs every file under `tests/cases` through the `rw` binary: once in each mode, and once more for its plan.
+//! Runs every file under `tests/cases` and `examples` through the `rw` binary: once in each mode, and once more for its plan.
 //!
 //! `tests/README.md` describes the files.
 
@@ -16,9 +16,11 @@ use libtest_mimic::{Arguments, Trial};
 use crate::case::Case;
 
 fn main() -> ExitCode {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
-    let trials = programs(&root).iter().flat_map(|path| trials(&root, path)).collect();
-    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+    let project = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let cases = project.join("tests/cases");
+    let mut all: Vec<_> = programs(&cases).iter().flat_map(|path| trials(&cases, path)).collect();
+    all.extend(programs(&project.join("examples")).iter().flat_map(|path| trials(project, path)));
+    libtest_mimic::run(&Arguments::from_args(), all).exit_code()
 }
 
 fn programs(folder: &Path) -> Vec<PathBuf> {
