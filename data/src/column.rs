@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use rw_ir::{Column, ColumnSchema, Storage, Values};
 
 use crate::cell::Cell;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, in_parallel};
 use crate::source::is_optional;
 
 pub(crate) struct OwnedColumn {
@@ -109,6 +109,11 @@ impl<'a> Writer<'a> {
         self.advance(1, !matches!(cell, Cell::Missing));
     }
 
+    /// Whether the column's slots are of this size.
+    pub fn stores<T>(&self) -> bool {
+        slot_layout(self.storage).1 == size_of::<T>()
+    }
+
     /// Appends numbers that are already as the column stores them.
     pub fn extend<T: Pod>(&mut self, values: &[T]) {
         self.rest()[..values.len()].copy_from_slice(values);
@@ -129,7 +134,7 @@ impl<'a> Writer<'a> {
 
 /// Builds columns from consecutive parts of the given lengths, in parallel.
 ///
-/// `decode` gets a part's position and one writer per column. The first part's error wins, whatever the threads do.
+/// `decode` gets a part's position and one writer per column.
 pub(crate) fn fill(
     schemas: &[&ColumnSchema],
     lengths: &[usize],
@@ -147,9 +152,7 @@ pub(crate) fn fill(
             rest = later;
         }
     }
-    let outcomes: Vec<_> =
-        parts.par_iter_mut().with_max_len(1).enumerate().map(|(part, writers)| decode(part, writers)).collect();
-    outcomes.into_iter().collect::<Result<()>>()?;
+    in_parallel(parts.par_iter_mut().with_max_len(1).enumerate().map(|(part, writers)| decode(part, writers)))?;
 
     let mut by_column: Vec<Vec<Unplaced>> = schemas.iter().map(|_| Vec::new()).collect();
     for writers in parts {

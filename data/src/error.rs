@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::Path;
 
+use rayon::iter::ParallelIterator;
+
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Clone, Debug)]
@@ -20,6 +22,10 @@ impl Error {
         Error::new(format!("{}: {cause}", path.display()))
     }
 
+    pub(crate) fn damaged(path: &Path, cause: impl fmt::Display) -> Error {
+        Error::in_file(path, cause).help("the file may be truncated or damaged; fetch or save it again")
+    }
+
     pub(crate) fn help(self, help: impl Into<String>) -> Error {
         Error { help: Some(help.into()), ..self }
     }
@@ -32,3 +38,8 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// All the results, or the first error in their order, whatever the threads do.
+pub(crate) fn in_parallel<T: Send>(work: impl ParallelIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    work.collect::<Vec<_>>().into_iter().collect()
+}

@@ -3,17 +3,16 @@
 //! [`Tables`] gives each file's schema first, and decodes a column only when it is asked for. [`output`] renders a
 //! program's result.
 
-mod arrow;
 mod cell;
 mod column;
-mod delimited;
+mod columnar;
 mod error;
 mod locate;
 pub mod output;
-mod parquet;
 mod source;
 mod statistics;
 mod tables;
+mod text;
 
 pub use error::Error;
 pub use locate::Locations;

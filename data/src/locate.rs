@@ -1,47 +1,89 @@
-//! Which file holds a table, and in which format.
+//! Which files hold a table, and in which format.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Format {
-    Delimited { delimiter: u8, compression: Compression },
+    /// With the delimiter that the name suggests.
+    Delimited(u8),
+    JsonLines,
     Parquet,
+    Arrow,
 }
 
-#[derive(Clone, Copy)]
+const FORMATS: [(&str, Format); 5] = [
+    ("csv", Format::Delimited(b',')),
+    ("tsv", Format::Delimited(b'\t')),
+    ("jsonl", Format::JsonLines),
+    ("parquet", Format::Parquet),
+    ("arrow", Format::Arrow),
+];
+const ENDINGS: &str = ".csv, .tsv or .jsonl (with .gz or .zst if compressed), .parquet or .arrow";
+/// A message lists this many of a folder's tables.
+const TABLES_LISTED: usize = 20;
+
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Compression {
     None,
     Gzip,
     Zstd,
 }
 
-const FORMATS: [(&str, Format); 7] = [
-    (".csv", Format::Delimited { delimiter: b',', compression: Compression::None }),
-    (".csv.gz", Format::Delimited { delimiter: b',', compression: Compression::Gzip }),
-    (".csv.zst", Format::Delimited { delimiter: b',', compression: Compression::Zstd }),
-    (".tsv", Format::Delimited { delimiter: b'\t', compression: Compression::None }),
-    (".tsv.gz", Format::Delimited { delimiter: b'\t', compression: Compression::Gzip }),
-    (".tsv.zst", Format::Delimited { delimiter: b'\t', compression: Compression::Zstd }),
-    (".parquet", Format::Parquet),
-];
-
-impl Format {
-    pub fn of(path: &Path) -> Result<Format> {
-        split_name(path).map(|(_, format)| format).ok_or_else(|| {
-            let endings = FORMATS.map(|(ending, _)| ending).join(", ");
-            Error::in_file(path, "the name does not say what format this is")
-                .help(format!("a table's file name ends in one of {endings}"))
-        })
+impl Compression {
+    pub fn of(path: &Path) -> Compression {
+        match path.extension() {
+            Some(ending) if ending.eq_ignore_ascii_case("gz") => Compression::Gzip,
+            Some(ending) if ending.eq_ignore_ascii_case("zst") => Compression::Zstd,
+            _ => Compression::None,
+        }
     }
 }
 
 /// The table name and the format that a file's name gives.
 fn split_name(path: &Path) -> Option<(&str, Format)> {
-    let name = path.file_name()?.to_str()?;
-    let lower = name.to_ascii_lowercase();
-    FORMATS.iter().find_map(|(ending, format)| Some((&name[..lower.strip_suffix(ending)?.len()], *format)))
+    let is_compressed = Compression::of(path) != Compression::None;
+    let name = if is_compressed { path.file_stem() } else { path.file_name() };
+    let (table, ending) = name?.to_str()?.rsplit_once('.')?;
+    let &(_, format) = FORMATS.iter().find(|(known, _)| ending.eq_ignore_ascii_case(known))?;
+    (!is_compressed || matches!(format, Format::Delimited(_) | Format::JsonLines)).then_some((table, format))
+}
+
+/// The files of a table, which is one file or a folder of them in the order of their names. There is at least one.
+pub(crate) fn parts(table: &Path) -> Result<(Format, Vec<PathBuf>)> {
+    let paths = match table.is_dir() {
+        true => visible_entries(table).map_err(|cause| Error::in_file(table, cause))?,
+        false => vec![table.to_owned()],
+    };
+    let Some(first) = paths.first() else { return Err(Error::in_file(table, "this folder has no files")) };
+    let format = format_of(first)?;
+    for path in &paths[1..] {
+        if format_of(path)? != format {
+            return Err(Error::in_file(path, format!("this is not in the format of {}", first.display()))
+                .help("the files of a table's folder must all have one format"));
+        }
+    }
+    Ok((format, paths))
+}
+
+fn format_of(path: &Path) -> Result<Format> {
+    if path.is_dir() {
+        return Err(Error::in_file(path, "a table's folder must hold only files, but this is a folder"));
+    }
+    split_name(path).map(|(_, format)| format).ok_or_else(|| {
+        Error::in_file(path, "the name does not say what format this is")
+            .help(format!("a table's file name ends in {ENDINGS}"))
+    })
+}
+
+/// In the order of their names, without such bookkeeping as `_SUCCESS` and `.part-0.crc`.
+fn visible_entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut entries = folder.read_dir()?.collect::<io::Result<Vec<_>>>()?;
+    entries.retain(|entry| !entry.file_name().to_string_lossy().starts_with(['.', '_']));
+    entries.sort_by_key(|entry| entry.file_name());
+    Ok(entries.iter().map(|entry| entry.path()).collect())
 }
 
 /// Where to look for tables.
@@ -49,7 +91,7 @@ fn split_name(path: &Path) -> Option<(&str, Format)> {
 pub struct Locations {
     /// Holds `NAME.csv`, `NAME.parquet` and the like.
     pub folder: PathBuf,
-    /// Files for tables by name. These come before the folder, and the last for a name wins.
+    /// Files or folders for tables by name. These come before `folder`, and the last for a name wins.
     pub files: Vec<(String, PathBuf)>,
 }
 
@@ -66,24 +108,27 @@ impl Locations {
         let fix = format!("give its folder with `--data DIR`, or its file with `--table {table}=PATH`");
         let mut paths: Vec<PathBuf> = std::fs::read_dir(&self.folder)
             .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
-            .map_err(|cause| Error::new(format!("cannot look for table `{table}` in {folder}: {cause}")).help(&fix))?;
+            .map_err(|cause| {
+                Error::new(format!("cannot look for table `{table}` in `{folder}`: {cause}")).help(&fix)
+            })?;
         paths.sort();
-        let tables: Vec<_> = paths.iter().filter_map(|path| Some((split_name(path)?.0, path))).collect();
-        let mut matches = tables.iter().filter(|(name, _)| *name == table).map(|(_, path)| *path);
+        let name_of = |path| split_name(path).map(|(name, _)| name);
+        let is_match = |path| name_of(path) == Some(table) || (path.ends_with(table) && path.is_dir());
+        let mut matches = paths.iter().map(PathBuf::as_path).filter(|&path| is_match(path));
         match (matches.next(), matches.next()) {
-            (Some(path), None) => Ok(path.clone()),
+            (Some(path), None) => Ok(path.to_owned()),
             (Some(one), Some(other)) => {
                 Err(Error::new(format!("table `{table}` could be {} or {}", one.display(), other.display()))
                     .help(format!("choose one with `--table {table}=PATH`")))
             }
             (None, _) => {
-                let others: Vec<_> = tables.iter().take(20).map(|(name, _)| format!("`{name}`")).collect();
-                let present =
-                    if others.is_empty() { String::new() } else { format!("; this folder has {}", others.join(", ")) };
-                Err(Error::new(format!(
-                    "cannot find table `{table}`: there is no {table}.csv, .tsv or .parquet in `{folder}`"
-                ))
-                .help(fix + &present))
+                let others: Vec<_> = paths.iter().filter_map(|path| name_of(path)).take(TABLES_LISTED).collect();
+                let present = match others.is_empty() {
+                    true => String::new(),
+                    false => format!("; this folder has `{}`", others.join("`, `")),
+                };
+                let cause = format!("there is no {table}.csv, {table}.parquet or the like in `{folder}`");
+                Err(Error::new(format!("cannot find table `{table}`: {cause}")).help(fix + &present))
             }
         }
     }

@@ -11,12 +11,12 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use rw_ir::{Column, ColumnId, ColumnStatistics, Inputs, Name, Schema, Statistics, TableId, Type};
 
 use crate::column::OwnedColumn;
-use crate::delimited::DelimitedFile;
+use crate::columnar::{ArrowFile, Columnar, ParquetFile};
 use crate::error::{Error, Result};
-use crate::locate::{Format, Locations};
-use crate::parquet::ParquetFile;
+use crate::locate::{self, Format, Locations};
 use crate::source::{Declared, Source};
 use crate::statistics;
+use crate::text::{Delimited, JsonLines};
 
 /// Time that went into the data, whichever phase asked for it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -50,13 +50,14 @@ impl Tables {
     /// Finds a table and types its columns, of which some may be declared. Tables get their [`TableId`]s in the order
     /// in which they are opened.
     pub fn open(&mut self, name: &str, declared: &[(Name, Type)]) -> Result<Schema> {
-        let (path, nulls) = (self.locations.find(name)?, &self.nulls);
+        let (format, paths) = locate::parts(&self.locations.find(name)?)?;
+        let (declared, nulls) = (Declared(declared), &self.nulls);
         let source = self.decoding(|| -> Result<Box<dyn Source>> {
-            Ok(match Format::of(&path)? {
-                Format::Delimited { delimiter, compression } => {
-                    Box::new(DelimitedFile::open(&path, delimiter, compression, Declared(declared), nulls)?)
-                }
-                Format::Parquet => Box::new(ParquetFile::open(&path, Declared(declared))?),
+            Ok(match format {
+                Format::Delimited(delimiter) => Box::new(Delimited::open(&paths, delimiter, declared, nulls)?),
+                Format::JsonLines => Box::new(JsonLines::open(&paths, declared, nulls)?),
+                Format::Parquet => Box::new(Columnar::<ParquetFile>::open(&paths, declared)?),
+                Format::Arrow => Box::new(Columnar::<ArrowFile>::open(&paths, declared)?),
             })
         })?;
         let schema = Schema { name: name.into(), columns: source.columns().to_vec() };

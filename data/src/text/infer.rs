@@ -1,29 +1,15 @@
-//! The type of each column of a text file, and which of its cells are missing. All values have a say.
+//! The type of each column of a delimited file, and which of its cells are missing. All values have a say.
 
 use csv::StringRecord;
 use rw_ir::{ColumnSchema, Type};
 
-use crate::cell::{parse_bool, parse_date, parse_timestamp};
+use super::forms::{COMMA_DECIMAL, COMMA_GROUPED, Forms, NARROW, REAL, TWO_LETTER_CODE, best_type, forms};
 use crate::source::{Declared, column_schema, scalar};
 
 /// Words that stand for a missing value, unless they are text.
 const MARKERS: [&str; 4] = ["NA", "N/A", "NULL", "\\N"];
 /// The position of the one marker that is also a common code.
 const NA: usize = 0;
-
-/// A set of the forms below: those that a value has, or that all values of a column have.
-type Forms = u8;
-const NARROW: Forms = 1;
-const INT: Forms = 1 << 1;
-const REAL: Forms = 1 << 2;
-const BOOL: Forms = 1 << 3;
-const DATE: Forms = 1 << 4;
-const TIMESTAMP: Forms = 1 << 5;
-const TWO_LETTER_CODE: Forms = 1 << 6;
-
-/// In order of preference.
-const TYPES: [(Forms, Type); 5] =
-    [(INT, Type::Int), (REAL, Type::Real), (BOOL, Type::Bool), (DATE, Type::Date), (TIMESTAMP, Type::Timestamp)];
 
 /// What some cells of one column show.
 #[derive(Clone)]
@@ -58,8 +44,10 @@ impl Evidence {
         self.markers.iter_mut().zip(other.markers).for_each(|(count, more)| *count += more);
     }
 
-    fn inferred(&self) -> Type {
-        TYPES.into_iter().find(|(form, _)| self.forms & form != 0).map_or(Type::Text, |(_, ty)| ty)
+    /// Whether its numbers have decimal commas. `1,234` alone could be a thousand, so it takes a declaration.
+    fn has_decimal_commas(&self, declared: Option<&Type>) -> bool {
+        let is_meant = declared.map_or(self.forms & COMMA_GROUPED == 0, |ty| *scalar(ty) == Type::Real);
+        is_meant && self.forms & (REAL | COMMA_DECIMAL) == COMMA_DECIMAL
     }
 
     fn is_empty(&self) -> bool {
@@ -75,38 +63,13 @@ fn marker(word: &str) -> Option<usize> {
     MARKERS.iter().position(|marker| *marker == word)
 }
 
-fn forms(word: &str) -> Forms {
-    let is_code = word.len() == 2 && word.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit());
-    value_forms(word) | if is_code { TWO_LETTER_CODE } else { 0 }
-}
-
-fn value_forms(word: &str) -> Forms {
-    let digits = word.strip_prefix(['-', '+']).unwrap_or(word).as_bytes();
-    let has_leading_zero = matches!(digits, [b'0', b'0'..=b'9', ..]);
-    if digits.iter().all(u8::is_ascii_digit) {
-        match word.parse::<i64>() {
-            Ok(value) if !has_leading_zero => INT | REAL | if i32::try_from(value).is_ok() { NARROW } else { 0 },
-            _ => 0,
-        }
-    } else if !has_leading_zero && word.parse::<f64>().is_ok() {
-        REAL
-    } else if parse_bool(word).is_some() {
-        BOOL
-    } else if word.len() == "2013-01-31".len() && parse_date(word).is_some() {
-        DATE | TIMESTAMP
-    } else if parse_timestamp(word).is_some() {
-        TIMESTAMP
-    } else {
-        0
-    }
-}
-
 /// How to read the cells of one column.
 pub(super) struct Reading {
     /// The column's position in a record.
     pub field: usize,
     /// Whether the header has spaces around this name, so that those around its strings are layout too.
     pub padded: bool,
+    pub decimal_comma: bool,
     missing_markers: [bool; MARKERS.len()],
     doubts_na: bool,
 }
@@ -127,10 +90,16 @@ impl Reading {
 pub(super) fn decide(
     header: &StringRecord,
     evidence: &[Evidence],
+    delimiter: u8,
     declared: Declared<'_>,
 ) -> Vec<(ColumnSchema, Reading)> {
-    let type_of =
-        |(name, seen): (&str, &Evidence)| declared.get(name.trim()).cloned().unwrap_or_else(|| seen.inferred());
+    // Between commas, a quoted `1,2` is as likely to be a list as a number.
+    let decimal_comma = |name: &str, seen: &Evidence| delimiter != b',' && seen.has_decimal_commas(declared.get(name));
+    let type_of = |(title, seen): (&str, &Evidence)| match declared.get(title.trim()) {
+        Some(ty) => ty.clone(),
+        None if decimal_comma(title.trim(), seen) => Type::Real,
+        None => best_type(seen.forms),
+    };
     let types: Vec<Type> = header.iter().zip(evidence).map(type_of).collect();
     let used_for_missing: [bool; MARKERS.len()] = std::array::from_fn(|marker| {
         types.iter().zip(evidence).any(|(ty, seen)| *scalar(ty) != Type::Text && seen.markers[marker] > 0)
@@ -147,7 +116,8 @@ pub(super) fn decide(
         let doubts_na = is_inferred_text && missing_markers[NA] && seen.forms & TWO_LETTER_CODE != 0;
         let marked = seen.markers.iter().zip(missing_markers).filter(|(_, missing)| *missing).map(|(count, _)| count);
         let schema = column_schema(name, ty, seen.forms & NARROW != 0, seen.blanks + marked.sum::<u64>());
-        columns.push((schema, Reading { field, padded: name != title, missing_markers, doubts_na }));
+        let (padded, decimal_comma) = (name != title, decimal_comma(name, seen));
+        columns.push((schema, Reading { field, padded, decimal_comma, missing_markers, doubts_na }));
     }
     columns
 }

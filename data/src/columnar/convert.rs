@@ -4,21 +4,25 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrowPrimitiveType};
 use arrow_schema::{DataType, TimeUnit};
+use arrow_select::take::take;
 use rw_ir::Type;
 
 use crate::cell::Cell;
 use crate::column::Writer;
 
+const MILLISECONDS_PER_DAY: i64 = 86_400_000;
+
 /// The type that a program sees, if there is one, and whether its ints fit 32 bits.
 pub(crate) fn natural_type(data_type: &DataType) -> Option<(Type, bool)> {
     use DataType::*;
     let ty = match data_type {
-        Null | Int8 | Int16 | Int32 | UInt8 | UInt16 => return Some((Type::Int, true)),
-        Int64 | UInt32 | UInt64 | Decimal128(_, 0) => Type::Int,
-        Float16 | Float32 | Float64 | Decimal128(..) => Type::Real,
+        Int8 | Int16 | Int32 | UInt8 | UInt16 => return Some((Type::Int, true)),
+        Int64 | UInt32 | UInt64 | Decimal32(_, 0) | Decimal64(_, 0) | Decimal128(_, 0) => Type::Int,
+        Float16 | Float32 | Float64 | Decimal32(..) | Decimal64(..) | Decimal128(..) => Type::Real,
         Boolean => Type::Bool,
-        Utf8 => Type::Text,
-        Date32 => Type::Date,
+        Dictionary(_, values) => return natural_type(values),
+        Utf8 | LargeUtf8 | Utf8View => Type::Text,
+        Date32 | Date64 => Type::Date,
         Timestamp(..) => Type::Timestamp,
         _ => return None,
     };
@@ -30,12 +34,18 @@ pub(crate) fn append(array: &dyn Array, out: &mut Writer<'_>) -> Option<()> {
     use DataType::*;
     let is_dense = array.null_count() == 0;
     match array.data_type() {
-        Int32 if is_dense => out.extend::<i32>(array.as_primitive::<Int32Type>().values()),
+        Int32 if is_dense && out.stores::<i32>() => out.extend::<i32>(array.as_primitive::<Int32Type>().values()),
         Int64 if is_dense => out.extend::<i64>(array.as_primitive::<Int64Type>().values()),
         Float64 if is_dense => out.extend::<f64>(array.as_primitive::<Float64Type>().values()),
         Null => (0..array.len()).for_each(|_| out.push(Cell::Missing)),
         Boolean => array.as_boolean().iter().for_each(|value| out.push(value.map_or(Cell::Missing, Cell::Bool))),
-        Utf8 => array.as_string::<i32>().iter().for_each(|value| out.push(value.map_or(Cell::Missing, Cell::Text))),
+        Utf8 => texts(array.as_string::<i32>(), out),
+        LargeUtf8 => texts(array.as_string::<i64>(), out),
+        Utf8View => texts(array.as_string_view(), out),
+        Dictionary(..) => {
+            let coded = array.as_any_dictionary();
+            append(&take(coded.values(), coded.keys(), None).ok()?, out)?
+        }
         Int8 => convert::<Int8Type>(array, out, int)?,
         Int16 => convert::<Int16Type>(array, out, int)?,
         Int32 => convert::<Int32Type>(array, out, int)?,
@@ -47,11 +57,10 @@ pub(crate) fn append(array: &dyn Array, out: &mut Writer<'_>) -> Option<()> {
         Float16 => convert::<Float16Type>(array, out, real)?,
         Float32 => convert::<Float32Type>(array, out, real)?,
         Float64 => convert::<Float64Type>(array, out, real)?,
-        Decimal128(_, 0) => convert::<Decimal128Type>(array, out, int)?,
-        Decimal128(_, scale) => {
-            let unit = 10f64.powi((*scale).into());
-            convert::<Decimal128Type>(array, out, |digits| real(digits as f64 / unit))?
-        }
+        Decimal32(_, scale) => decimals::<Decimal32Type>(array, *scale, out)?,
+        Decimal64(_, scale) => decimals::<Decimal64Type>(array, *scale, out)?,
+        Decimal128(_, scale) => decimals::<Decimal128Type>(array, *scale, out)?,
+        Date64 => convert::<Date64Type>(array, out, |t| int(i32::try_from(t.div_euclid(MILLISECONDS_PER_DAY)).ok()?))?,
         Date32 => convert::<Date32Type>(array, out, int)?,
         Timestamp(TimeUnit::Second, _) => {
             convert::<TimestampSecondType>(array, out, |t| int(t.checked_mul(1_000_000)?))?
@@ -74,6 +83,19 @@ fn int(value: impl TryInto<i64>) -> Option<Cell<'static>> {
 
 fn real(value: impl Into<f64>) -> Option<Cell<'static>> {
     Some(Cell::Real(value.into()))
+}
+
+fn texts<'a>(values: impl IntoIterator<Item = Option<&'a str>>, out: &mut Writer<'_>) {
+    values.into_iter().for_each(|value| out.push(value.map_or(Cell::Missing, Cell::Text)));
+}
+
+fn decimals<T: ArrowPrimitiveType<Native: Into<i128>>>(
+    array: &dyn Array,
+    scale: i8,
+    out: &mut Writer<'_>,
+) -> Option<()> {
+    let unit = 10f64.powi(scale.into());
+    convert::<T>(array, out, |digits| if scale == 0 { int(digits.into()) } else { real(digits.into() as f64 / unit) })
 }
 
 fn convert<T: ArrowPrimitiveType>(

@@ -2,24 +2,19 @@
 //!
 //! Invariant: every chunk starts at the start of a record, so chunks can be parsed independently.
 
-use std::fmt::Display;
-use std::fs::File;
-use std::io::{self, Read};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
 
 use csv::{ReaderBuilder, StringRecord};
 use memchr::{memchr, memchr_iter, memchr2};
 
+use super::CHUNK_BYTES;
+use super::file::TextFile;
 use crate::error::{Error, Result};
-use crate::locate::Compression;
 
-const CHUNK_BYTES: usize = 1 << 19;
 const DELIMITERS: [u8; 4] = *b",|;\t";
 
 pub(super) struct Records {
-    path: PathBuf,
-    text: String,
+    pub file: TextFile,
     delimiter: u8,
     header: StringRecord,
     chunks: Vec<Range<usize>>,
@@ -27,30 +22,15 @@ pub(super) struct Records {
 
 impl Records {
     /// `usual` is the delimiter that the file's name suggests.
-    pub fn read(path: &Path, usual: u8, compression: Compression) -> Result<Records> {
-        let bytes = read_bytes(path, compression).map_err(|cause| match cause.kind() {
-            io::ErrorKind::UnexpectedEof => {
-                Error::in_file(path, "the file is truncated").help("fetch or save it again")
-            }
-            _ => Error::in_file(path, cause),
-        })?;
-        let text = String::from_utf8(bytes).map_err(|cause| {
-            error_at(path, cause.as_bytes(), cause.utf8_error().valid_up_to(), "this is not UTF-8 text")
-                .help("save the file with the encoding UTF-8")
-        })?;
-        if let Some(offset) = memchr(0, text.as_bytes()) {
-            return Err(error_at(path, text.as_bytes(), offset, "there is a zero byte, so this is not UTF-8 text")
-                .help("save the file with the encoding UTF-8"));
-        }
-        let start = text.len() - text.trim_start_matches('\u{feff}').len();
-        let delimiter = choose_delimiter(text[start..].trim_start_matches(['\r', '\n', ' ']), usual);
-        let mut records =
-            Records { path: path.to_owned(), text, delimiter, header: StringRecord::new(), chunks: Vec::new() };
-
-        records.chunks = records.split(start)?;
+    pub fn new(file: TextFile, usual: u8) -> Result<Records> {
+        let delimiter = choose_delimiter(file.text.trim_start_matches(['\r', '\n', ' ']), usual);
+        let mut records = Records { file, delimiter, header: StringRecord::new(), chunks: Vec::new() };
+        records.chunks = records.split()?;
         let mut header = StringRecord::new();
-        let Some(line) = records.cursor(start..records.text.len()).next(&mut header)? else {
-            return Err(Error::in_file(path, "the file is empty").help("its first line should name the columns"));
+        let Some(line) = records.cursor(0..records.file.text.len()).next(&mut header)? else {
+            return Err(
+                Error::in_file(&records.file.path, "the file is empty").help("its first line should name the columns")
+            );
         };
         records.header = header;
         records.chunks.retain(|chunk| chunk.end > line.end);
@@ -62,6 +42,10 @@ impl Records {
 
     pub fn header(&self) -> &StringRecord {
         &self.header
+    }
+
+    pub fn delimiter(&self) -> u8 {
+        self.delimiter
     }
 
     pub fn chunks(&self) -> usize {
@@ -77,7 +61,7 @@ impl Records {
             if found != expected {
                 let delimiter = char::from(self.delimiter);
                 let cause = format!("the number of fields is {found} in this row, but {expected} in the header");
-                return Err(self.error(line.start, cause).help(format!(
+                return Err(self.file.error(line.start, cause).help(format!(
                     "the first line must name the columns, each row needs a cell for each of them, \
                      and a value that contains {delimiter:?} needs double quotes around it"
                 )));
@@ -87,21 +71,17 @@ impl Records {
         Ok(())
     }
 
-    pub fn error(&self, offset: usize, cause: impl Display) -> Error {
-        error_at(&self.path, self.text.as_bytes(), offset, cause)
-    }
-
     fn cursor(&self, range: Range<usize>) -> Cursor<'_> {
-        let bytes = &self.text.as_bytes()[range.clone()];
+        let bytes = &self.file.text.as_bytes()[range.clone()];
         let reader =
             ReaderBuilder::new().delimiter(self.delimiter).has_headers(false).flexible(true).from_reader(bytes);
         Cursor { records: self, reader, base: range.start }
     }
 
-    /// Cuts the text from `start` at line ends outside quotes.
-    fn split(&self, start: usize) -> Result<Vec<Range<usize>>> {
-        let bytes = self.text.as_bytes();
-        let (mut chunks, mut chunk_start, mut at) = (Vec::new(), start, start);
+    /// Cuts the text at line ends outside quotes.
+    fn split(&self) -> Result<Vec<Range<usize>>> {
+        let bytes = self.file.text.as_bytes();
+        let (mut chunks, mut chunk_start, mut at) = (Vec::new(), 0, 0);
         while at < bytes.len() {
             let quote = memchr(b'"', &bytes[at..]).map_or(bytes.len(), |distance| at + distance);
             while let Some(window) = bytes.get(at.max(chunk_start + CHUNK_BYTES)..quote)
@@ -111,7 +91,7 @@ impl Records {
                 chunks.push(chunk_start..end);
                 chunk_start = end;
             }
-            at = if quote < bytes.len() { self.skip_quote(start, quote)? } else { quote };
+            at = if quote < bytes.len() { self.skip_quote(quote)? } else { quote };
         }
         chunks.push(chunk_start..bytes.len());
         Ok(chunks)
@@ -120,15 +100,16 @@ impl Records {
     /// The offset after the quoted field that opens at `quote`, or after the quote itself if it is within a field.
     ///
     /// The parser accepts any quoting, so that one stray quote would swallow rows. This refuses what it would misread.
-    fn skip_quote(&self, start: usize, quote: usize) -> Result<usize> {
-        let bytes = self.text.as_bytes();
+    fn skip_quote(&self, quote: usize) -> Result<usize> {
+        let bytes = self.file.text.as_bytes();
         let is_boundary = |byte: Option<&u8>| byte.is_none_or(|byte| [self.delimiter, b'\n', b'\r'].contains(byte));
         let refuse = |cause: &str| {
             Err(self
+                .file
                 .error(quote, cause)
                 .help("quotes go around a whole field, and a quote within one is written twice"))
         };
-        let before = &bytes[start..quote];
+        let before = &bytes[..quote];
         if !is_boundary(before.last()) {
             let follows_spaces = is_boundary(before.iter().rfind(|&&byte| byte != b' '));
             return if follows_spaces { refuse("there is a space before an opening quote") } else { Ok(quote + 1) };
@@ -159,11 +140,11 @@ impl Cursor<'_> {
     fn next(&mut self, record: &mut StringRecord) -> Result<Option<Range<usize>>> {
         loop {
             let start = self.offset();
-            if !self.reader.read_record(record).map_err(|cause| self.records.error(start, cause))? {
+            if !self.reader.read_record(record).map_err(|cause| self.records.file.error(start, cause))? {
                 return Ok(None);
             }
             let end = self.offset();
-            let line = self.records.text.as_bytes()[start..end].trim_ascii_start();
+            let line = self.records.file.text.as_bytes()[start..end].trim_ascii_start();
             if line.iter().any(|&byte| byte != self.records.delimiter && !byte.is_ascii_whitespace()) {
                 return Ok(Some(end - line.len()..end));
             }
@@ -173,16 +154,6 @@ impl Cursor<'_> {
     fn offset(&self) -> usize {
         self.base + self.reader.position().byte() as usize
     }
-}
-
-fn read_bytes(path: &Path, compression: Compression) -> io::Result<Vec<u8>> {
-    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
-    match compression {
-        Compression::None => file.read_to_end(&mut bytes)?,
-        Compression::Gzip => flate2::read::MultiGzDecoder::new(file).read_to_end(&mut bytes)?,
-        Compression::Zstd => zstd::Decoder::new(file)?.read_to_end(&mut bytes)?,
-    };
-    Ok(bytes)
 }
 
 /// The delimiter that occurs most often outside quotes in the first line. The usual one wins a tie.
@@ -195,10 +166,4 @@ fn choose_delimiter(text: &str, usual: u8) -> u8 {
     let header: Vec<u8> = unquoted.take_while(|byte| !b"\r\n".contains(byte)).collect();
     let candidates = DELIMITERS.into_iter().chain([usual]);
     candidates.max_by_key(|&delimiter| memchr_iter(delimiter, &header).count()).unwrap_or(usual)
-}
-
-fn error_at(path: &Path, bytes: &[u8], offset: usize, cause: impl Display) -> Error {
-    let line_ends = |end| memchr_iter(end, &bytes[..offset]).count();
-    let line = 1 + line_ends(b'\n').max(line_ends(b'\r'));
-    Error::new(format!("{}, line {line}: {cause}", path.display()))
 }

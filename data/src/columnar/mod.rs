@@ -1,0 +1,194 @@
+//! Tables in files that store typed columns, in groups of rows.
+
+mod convert;
+mod ipc;
+mod parquet;
+
+use std::path::{Path, PathBuf};
+
+use arrow_array::Array;
+use arrow_schema::{DataType, Fields};
+use rayon::prelude::*;
+use rw_ir::{ColumnSchema, Type};
+
+use self::convert::{append, natural_type};
+pub(crate) use self::ipc::ArrowFile;
+pub(crate) use self::parquet::ParquetFile;
+use crate::cell::{Cell, date_text, timestamp_text};
+use crate::column::{OwnedColumn, cell_at, fill};
+use crate::error::{Error, Result, in_parallel};
+use crate::source::{Declared, Source, column_schema, is_optional, scalar};
+
+type Visit<'a> = &'a mut dyn FnMut(&dyn Array) -> Result<()>;
+
+pub(crate) trait ColumnarFile: Sized + Send + Sync {
+    fn open(path: &Path) -> Result<Self>;
+
+    fn fields(&self) -> &Fields;
+
+    /// The number of rows in each group.
+    fn lengths(&self) -> &[usize];
+
+    /// How many values of a column that is not nested are missing in a group, if that is known without reading it.
+    fn stated_missing(&self, position: usize, group: usize) -> Option<u64>;
+
+    /// Visits a column's values in exactly the rows of a group, or fails.
+    fn read(&self, position: usize, group: usize, visit: Visit<'_>) -> Result<()>;
+}
+
+pub(crate) struct Columnar<F> {
+    paths: Vec<PathBuf>,
+    files: Vec<F>,
+    /// The position of a file, and of a group in it.
+    groups: Vec<(usize, usize)>,
+    /// The number of rows in each group.
+    lengths: Vec<usize>,
+    columns: Vec<ColumnSchema>,
+}
+
+impl<F: ColumnarFile> Columnar<F> {
+    pub fn open(paths: &[PathBuf], declared: Declared<'_>) -> Result<Columnar<F>> {
+        let files = in_parallel(paths.par_iter().map(|path| F::open(path)))?;
+        let names = |file: &F| file.fields().iter().map(|field| field.name().clone()).collect::<Vec<_>>();
+        if let Some(odd) = files.iter().position(|file| names(file) != names(&files[0])) {
+            return Err(Error::in_file(&paths[odd], format!("the columns are not those of {}", paths[0].display()))
+                .help("the files of a table's folder must name the same columns, in the same order"));
+        }
+        let groups_of = |(at, file): (usize, &F)| (0..file.lengths().len()).map(move |group| (at, group));
+        let groups = files.iter().enumerate().flat_map(groups_of).collect();
+        let lengths = files.iter().flat_map(F::lengths).copied().collect();
+        let mut table = Columnar { paths: paths.to_vec(), files, groups, lengths, columns: Vec::new() };
+        let positions = (0..table.files[0].fields().len()).into_par_iter();
+        table.columns = positions.map(|position| table.describe(position, declared)).collect();
+        declared.check_names(&paths[0], &table.columns)?;
+        Ok(table)
+    }
+
+    /// A column that cannot be read passes for optional text, and is refused only if it is decoded.
+    fn describe(&self, position: usize, declared: Declared<'_>) -> ColumnSchema {
+        let name = self.files[0].fields()[position].name();
+        let stored = self.stored_type(position).ok();
+        let missing = stored.as_ref().and_then(|_| self.missing(position));
+        let (natural, narrow) = stored.unwrap_or((Type::Text, false));
+        let ty = declared.get(name).unwrap_or(&natural);
+        match missing {
+            Some(missing) => column_schema(name, ty, narrow, missing),
+            None => column_schema(name, &Type::optional(scalar(ty).clone()), narrow, 0),
+        }
+    }
+
+    /// The [`natural_type`] that all the files give a column. A file with no values in it has no say.
+    fn stored_type(&self, position: usize) -> Result<(Type, bool)> {
+        let mut agreed: Option<(Type, bool)> = None;
+        for (path, file) in self.paths.iter().zip(&self.files) {
+            let (name, data_type) = (file.fields()[position].name(), file.fields()[position].data_type());
+            if *data_type == DataType::Null {
+                continue;
+            }
+            let Some((ty, narrow)) = natural_type(data_type) else {
+                return Err(Error::in_file(path, format!("column `{name}` has the unsupported type {data_type}"))
+                    .help("columns may hold numbers, bools, strings, dates and timestamps; leave this one out"));
+            };
+            let (earlier, all_narrow) = agreed.get_or_insert((ty.clone(), true));
+            if *earlier != ty {
+                return Err(Error::in_file(
+                    path,
+                    format!("column `{name}` is {ty} here, but {earlier} in an earlier file"),
+                )
+                .help("write all the files of the table with one type for this column"));
+            }
+            *all_narrow &= narrow;
+        }
+        Ok(agreed.unwrap_or((Type::Int, true)))
+    }
+
+    fn missing(&self, position: usize) -> Option<u64> {
+        self.groups.iter().try_fold(0u64, |total, &(file, group)| {
+            let file = &self.files[file];
+            let counted = || {
+                let mut missing = 0;
+                let outcome = file.read(position, group, &mut |array| {
+                    missing += array.logical_null_count() as u64;
+                    Ok(())
+                });
+                outcome.ok().map(|()| missing)
+            };
+            let field = &file.fields()[position];
+            total.checked_add(match field.data_type() {
+                DataType::Null => file.lengths()[group] as u64,
+                _ if field.is_nullable() => file.stated_missing(position, group).or_else(counted)?,
+                _ => file.stated_missing(position, group).unwrap_or(0),
+            })
+        })
+    }
+
+    fn decode_column(&self, position: usize) -> Result<OwnedColumn> {
+        let wanted = &self.columns[position];
+        let (name, optional) = (&wanted.name, is_optional(&wanted.ty));
+        let (natural, narrow) = self.stored_type(position)?;
+        let stored_type = if optional { Type::optional(natural.clone()) } else { natural.clone() };
+        let stored = column_schema(name, &stored_type, narrow, wanted.missing);
+        let mut columns = fill(&[&stored], &self.lengths, |part, writers| {
+            let (file, group) = self.groups[part];
+            let path = &self.paths[file];
+            self.files[file].read(position, group, &mut |array| {
+                if !optional && array.logical_null_count() > 0 {
+                    return Err(Error::damaged(path, format!("column `{name}` has missing values, but states none")));
+                }
+                append(array, &mut writers[0]).ok_or_else(|| {
+                    Error::in_file(path, format!("column `{name}` has a value too large for the type {natural}"))
+                })
+            })
+        })?;
+        let column = columns.remove(0);
+        if stored == *wanted { Ok(column) } else { self.retype(&column, &natural, wanted) }
+    }
+
+    /// Gives a column its declared type, as if it had come from a text file.
+    fn retype(&self, column: &OwnedColumn, natural: &Type, wanted: &ColumnSchema) -> Result<OwnedColumn> {
+        let ty = scalar(&wanted.ty);
+        let mut columns = fill(&[wanted], &self.lengths, |part, writers| {
+            let first: usize = self.lengths[..part].iter().sum();
+            for row in first..first + self.lengths[part] {
+                let text = spelling(cell_at(column.view(), row), natural);
+                let misfit = |text: &str| {
+                    let cause = format!("column `{}` is declared as {ty}, but holds {text:?}", wanted.name);
+                    Error::in_file(&self.paths[self.groups[part].0], cause)
+                        .help(format!("without a declaration, its type is {natural}"))
+                };
+                writers[0].push(match &text {
+                    Some(text) => Cell::parse(text, ty).ok_or_else(|| misfit(text))?,
+                    None => Cell::Missing,
+                });
+            }
+            Ok(())
+        })?;
+        Ok(columns.remove(0))
+    }
+}
+
+impl<F: ColumnarFile> Source for Columnar<F> {
+    fn rows(&self) -> usize {
+        self.lengths.iter().sum()
+    }
+
+    fn columns(&self) -> &[ColumnSchema] {
+        &self.columns
+    }
+
+    fn decode(&self, positions: &[usize]) -> Result<Vec<OwnedColumn>> {
+        in_parallel(positions.par_iter().map(|&position| self.decode_column(position)))
+    }
+}
+
+fn spelling(cell: Cell<'_>, ty: &Type) -> Option<String> {
+    Some(match (cell, ty) {
+        (Cell::Missing, _) => return None,
+        (Cell::Int(days), Type::Date) => date_text(days),
+        (Cell::Int(time), Type::Timestamp) => timestamp_text(time),
+        (Cell::Int(value), _) => value.to_string(),
+        (Cell::Real(value), _) => value.to_string(),
+        (Cell::Bool(value), _) => value.to_string(),
+        (Cell::Text(value), _) => value.to_owned(),
+    })
+}

@@ -1,0 +1,71 @@
+//! Parquet files: the schema comes from the footer, and each row group of a column is decoded on its own.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use arrow_schema::Fields;
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
+
+use super::{ColumnarFile, Visit};
+use crate::error::{Error, Result};
+
+/// Small enough for a batch to be copied into its column while it is still in the cache.
+const BATCH_ROWS: usize = 8192;
+
+pub(crate) struct ParquetFile {
+    path: PathBuf,
+    metadata: ArrowReaderMetadata,
+    lengths: Vec<usize>,
+}
+
+impl ColumnarFile for ParquetFile {
+    fn open(path: &Path) -> Result<ParquetFile> {
+        let file = File::open(path).map_err(|cause| Error::in_file(path, cause))?;
+        // Without the writer's hints, dictionaries and string views come as plain values.
+        let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
+        let metadata = ArrowReaderMetadata::load(&file, options).map_err(|cause| unreadable(path, cause))?;
+        let length = |rows| u32::try_from(rows).map(|rows| rows as usize).map_err(|cause| unreadable(path, cause));
+        let lengths = metadata.metadata().row_groups().iter().map(|group| length(group.num_rows()));
+        Ok(ParquetFile { path: path.to_owned(), lengths: lengths.collect::<Result<_>>()?, metadata })
+    }
+
+    fn fields(&self) -> &Fields {
+        self.metadata.schema().fields()
+    }
+
+    fn lengths(&self) -> &[usize] {
+        &self.lengths
+    }
+
+    fn stated_missing(&self, position: usize, group: usize) -> Option<u64> {
+        let leaves = self.metadata.parquet_schema();
+        // Unless a column is nested, each has one leaf, so this search ends at once.
+        let leaf = (position..leaves.num_columns()).find(|&leaf| leaves.get_column_root_idx(leaf) == position)?;
+        self.metadata.metadata().row_group(group).column(leaf).statistics()?.null_count_opt()
+    }
+
+    fn read(&self, position: usize, group: usize, visit: Visit<'_>) -> Result<()> {
+        // Each reader needs a file position of its own.
+        let file = File::open(&self.path).map_err(|cause| Error::in_file(&self.path, cause))?;
+        let batches = ParquetRecordBatchReaderBuilder::new_with_metadata(file, self.metadata.clone())
+            .with_projection(ProjectionMask::roots(self.metadata.parquet_schema(), [position]))
+            .with_row_groups(vec![group])
+            .with_batch_size(BATCH_ROWS)
+            .build()
+            .map_err(|cause| unreadable(&self.path, cause))?;
+        let miscounted = || unreadable(&self.path, "a row group does not have its stated number of rows");
+        let mut remaining = self.lengths[group];
+        for batch in batches {
+            let batch = batch.map_err(|cause| unreadable(&self.path, cause))?;
+            remaining = remaining.checked_sub(batch.num_rows()).ok_or_else(miscounted)?;
+            visit(batch.column(0))?;
+        }
+        if remaining == 0 { Ok(()) } else { Err(miscounted()) }
+    }
+}
+
+fn unreadable(path: &Path, cause: impl Display) -> Error {
+    Error::damaged(path, format!("cannot read this as Parquet: {cause}"))
+}

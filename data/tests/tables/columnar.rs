@@ -1,0 +1,115 @@
+use std::sync::Arc;
+
+use arrow_array::types::{Int8Type, Int32Type};
+use arrow_array::*;
+use arrow_ipc::writer::FileWriter;
+use parquet::arrow::ArrowWriter;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use rw_ir::Type;
+
+use crate::{Fixture, file};
+
+pub fn batch<const N: usize>(columns: [(&str, ArrayRef); N]) -> RecordBatch {
+    RecordBatch::try_from_iter_with_nullable(columns.map(|(name, column)| (name, column, true))).unwrap()
+}
+
+/// In groups of two rows.
+pub fn parquet(batch: &RecordBatch, statistics: EnabledStatistics) -> Vec<u8> {
+    let properties =
+        WriterProperties::builder().set_max_row_group_row_count(Some(2)).set_statistics_enabled(statistics);
+    let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build())).unwrap();
+    writer.write(batch).unwrap();
+    writer.into_inner().unwrap()
+}
+
+/// In slices of two rows, after an empty one.
+fn arrow(batch: &RecordBatch) -> Vec<u8> {
+    let mut writer = FileWriter::try_new(Vec::new(), &batch.schema()).unwrap();
+    writer.write(&batch.slice(0, 0)).unwrap();
+    for start in (0..batch.num_rows()).step_by(2) {
+        writer.write(&batch.slice(start, 2.min(batch.num_rows() - start))).unwrap();
+    }
+    writer.into_inner().unwrap()
+}
+
+fn in_each_format(batch: &RecordBatch) -> [Fixture; 3] {
+    [
+        file("t.parquet", parquet(batch, EnabledStatistics::Chunk)),
+        file("t.parquet", parquet(batch, EnabledStatistics::None)),
+        file("t.arrow", arrow(batch)),
+    ]
+}
+
+#[test]
+fn every_scalar_type_is_read() {
+    let decimals = |digits: [i128; 3], scale| Decimal128Array::from(digits.to_vec()).with_precision_and_scale(9, scale);
+    let batch = batch([
+        ("i8", Arc::new(Int8Array::from(vec![Some(-128), None, Some(127)]))),
+        ("u32", Arc::new(UInt32Array::from(vec![0, 1, u32::MAX]))),
+        ("i64", Arc::new(Int64Array::from(vec![i64::MIN, 0, i64::MAX]))),
+        ("f32", Arc::new(Float32Array::from(vec![0.5, f32::NAN, -2.0]))),
+        ("price", Arc::new(decimals([7325, -40, 0], 2).unwrap())),
+        ("count", Arc::new(decimals([7, -4, 0], 0).unwrap())),
+        ("ok", Arc::new(BooleanArray::from(vec![Some(true), None, Some(true)]))),
+        ("view", Arc::new(StringViewArray::from(vec![Some("é"), Some(""), None]))),
+        ("large", Arc::new(LargeStringArray::from(vec!["a", "NA", "c"]))),
+        ("coded", Arc::new(DictionaryArray::<Int8Type>::from_iter([Some("y"), None, Some("x")]))),
+        ("day", Arc::new(Date32Array::from(vec![0, -1, 15736]))),
+        ("ms", Arc::new(TimestampMillisecondArray::from(vec![0, 1500, -1000]).with_timezone("+02:00"))),
+        ("none", Arc::new(NullArray::new(3))),
+    ]);
+    for table in in_each_format(&batch) {
+        table.gives(&[
+            "i8: int? = [-128,null,127]",
+            "u32: int = [0,1,4294967295]",
+            "i64: int = [-9223372036854775808,0,9223372036854775807]",
+            r#"f32: real = [0.5,"nan",-2.0]"#,
+            "price: real = [73.25,-0.4,0.0]",
+            "count: int = [7,-4,0]",
+            "ok: bool? = [true,null,true]",
+            r#"view: string? = ["é","",null]"#,
+            r#"large: string = ["a","NA","c"]"#,
+            r#"coded: string? = ["y",null,"x"]"#,
+            r#"day: date = ["1970-01-01","1969-12-31","2013-01-31"]"#,
+            r#"ms: timestamp = ["1970-01-01T00:00:00","1970-01-01T00:00:01.5","1969-12-31T23:59:59"]"#,
+            "none: int? = [null,null,null]",
+        ]);
+    }
+}
+
+#[test]
+fn a_column_that_cannot_be_read_is_an_error_only_if_it_is_used() {
+    let batch = batch([
+        ("list", Arc::new(ListArray::from_iter_primitive::<Int32Type, _, _>([Some([Some(1)])]))),
+        ("huge", Arc::new(UInt64Array::from(vec![u64::MAX]))),
+        ("x", Arc::new(Int32Array::from(vec![None]))),
+    ]);
+    for table in in_each_format(&batch) {
+        assert_eq!(table.read(|name| name == "x").unwrap(), ["x: int? = [null]"]);
+        table.is_refused(&["`list`", "unsupported"]);
+        assert!(table.read(|name| name == "huge").unwrap_err().message.contains("too large"));
+    }
+}
+
+#[test]
+fn declarations_convert_a_column() {
+    let batch = batch([
+        ("zip", Arc::new(Int32Array::from(vec![315, 7, 8]))),
+        ("x", Arc::new(Float64Array::from(vec![Some(2.0), None, Some(2.5)]))),
+    ]);
+    for table in in_each_format(&batch) {
+        let table = table.declare("zip", Type::Text);
+        table.gives(&[r#"zip: string = ["315","7","8"]"#, "x: real? = [2.0,null,2.5]"]);
+        table.declare("x", Type::Int).is_refused(&["`x` is declared as int", "\"2.5\""]);
+    }
+}
+
+#[test]
+fn a_truncated_file_is_refused() {
+    let batch = batch([("x", Arc::new(Int32Array::from(vec![1, 2, 3])))]);
+    for (name, bytes) in [("t.parquet", parquet(&batch, EnabledStatistics::Chunk)), ("t.arrow", arrow(&batch))] {
+        for length in [0, 5, bytes.len() / 2, bytes.len() - 1] {
+            file(name, &bytes[..length]).is_refused(&[name, "truncated"]);
+        }
+    }
+}
