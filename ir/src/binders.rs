@@ -180,6 +180,20 @@ impl Terms {
         }
     }
 
+    /// Adds the variables that the counts of these mention. A binder must not shadow those either, or a count would
+    /// mean something else inside it.
+    pub fn add_enclosing_variables(&self, vars: &mut Vec<Var>) {
+        let mut next = 0;
+        while let Some(&var) = vars.get(next) {
+            for &outer in self.bound_of(var).map_or(&[][..], |count| self.free(count)) {
+                if !vars.contains(&outer) {
+                    vars.push(outer);
+                }
+            }
+            next += 1;
+        }
+    }
+
     fn lowest_variable(&mut self, role: Role, like: Var, taken: &[Var]) -> Var {
         let numbered = self.variables.numbered.get(&role).map_or(&[][..], Vec::as_slice);
         if let Some(&var) = numbered.iter().find(|var| !taken.contains(var)) {
@@ -227,6 +241,8 @@ impl Terms {
                 }
             }
         }
+        let mentioned = taken.clone();
+        self.add_enclosing_variables(&mut taken);
         let mut renamed = Vec::new();
         let mut operands = Vec::with_capacity(args.len());
         for (at, &arg) in args.iter().enumerate() {
@@ -244,8 +260,7 @@ impl Terms {
         let op = if binders.is_empty() { op } else { op.with_binders(&renamed) };
         let made = self.project(&op, &operands).unwrap_or_else(|| self.intern(op, &operands));
         // An operand may have lost a variable on the way, and then a lower number may be free.
-        let lost = taken.len() > renamed.len()
-            && taken.iter().any(|&var| !renamed.contains(&var) && !self.mentions(made, var));
+        let lost = mentioned.iter().any(|&var| !self.mentions(made, var));
         if lost && !self.op(made).binders().is_empty() {
             let Node { op, args } = self.node(made).clone();
             return self.add(op, &args);

@@ -209,7 +209,7 @@ impl<'a> Estimator<'a> {
                 scaled(fields[*position], combined)
             }
             (Op::At | Op::Index, &[list, _]) => match terms.view(self.definition(terms, list)) {
-                (Op::Build(..), &[_, element]) | (Op::List(_), &[element]) => scaled(element, 1.0),
+                (Op::Build(..), &[_, element]) | (Op::List(_), &[element, ..]) => scaled(element, 1.0),
                 _ => None,
             },
             (Op::Get, &[dict, _]) => self.entry_part(terms, dict, 1),

@@ -202,7 +202,6 @@ impl<'a> Placer<'a> {
                 ScopeKind::Cold => break,
                 ScopeKind::Branch if unbounded => break,
                 ScopeKind::Branch => {}
-                ScopeKind::Loop(var) if risk == Risk::Endless && !self.surely_runs(var) => break,
                 ScopeKind::Loop(var) => (best, left) = (parent, Some(var)),
             }
             at = parent;
@@ -213,15 +212,11 @@ impl<'a> Placer<'a> {
         best
     }
 
-    /// Whether only a test around a term may keep it from running for ever, or nearly.
+    /// Whether only a test around a term may keep its count from being huge. A `while` has those tests in its own
+    /// condition.
     fn is_unbounded(&self, term: TermId) -> bool {
         let computed = |count| matches!(self.terms.op(count), Op::Prim(_) | Op::Cell(_) | Op::Var(_) | Op::Field(_));
-        self.terms.risk(term) == Risk::Endless
-            || self.terms.op(term).binders().iter().filter_map(|&(var, _)| self.terms.bound_of(var)).any(computed)
-    }
-
-    fn surely_runs(&self, var: Var) -> bool {
-        self.terms.bound_of(var).and_then(|count| self.terms.as_int(count)).is_some_and(|count| count > 0)
+        self.terms.op(term).binders().iter().filter_map(|&(var, _)| self.terms.bound_of(var)).any(computed)
     }
 
     fn emit_scope(&mut self, scope: ScopeId, result: TermId) -> TermId {

@@ -44,8 +44,6 @@ pub enum Risk {
     /// An int overflow, which the language lets a plan introduce.
     Overflow,
     Fault,
-    /// It may never end.
-    Endless,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -72,10 +72,10 @@ impl Terms {
     }
 
     pub(crate) fn risk_of(&self, op: &Op, args: &[TermId], ty: &Type) -> Risk {
-        let operands = args.iter().map(|&arg| self.risk(arg)).max().unwrap_or(Risk::None);
-        if *op == Op::Otherwise && operands != Risk::Endless {
+        if *op == Op::Otherwise {
             return self.risk(args[1]);
         }
+        let operands = args.iter().map(|&arg| self.risk(arg)).max().unwrap_or(Risk::None);
         operands.max(self.own_risk(op, args, ty))
     }
 
@@ -90,7 +90,6 @@ impl Terms {
             Op::Fold(Monoid::Add, _) if last_literal == Some(1) => Risk::None,
             Op::Fold(monoid, _) | Op::Combine(monoid) => monoid.risk(ty),
             Op::Fail(..) | Op::Index | Op::Replace => Risk::Fault,
-            Op::While { .. } => Risk::Endless,
             _ => Risk::None,
         }
     }

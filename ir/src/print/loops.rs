@@ -1,0 +1,140 @@
+//! Comprehensions, loops and `let`s.
+
+use pretty::RcDoc;
+
+use super::{Doc, Printer, bracketed, text};
+use crate::{Clause, Extent, Monoid, Op, TermId, Var};
+
+impl Printer<'_> {
+    pub(super) fn binder(&mut self, term: TermId) -> Doc {
+        let (op, args) = self.terms.view(term);
+        match op {
+            Op::Build(var, _) => self.comprehension(None, vec![(Clause::For(*var), args[0])], args[1]),
+            Op::Fold(monoid, _) => self.comprehension(Some(monoid), Vec::new(), term),
+            _ => block("do", self.statements(term)),
+        }
+    }
+
+    /// A term as the statements of a block.
+    pub(super) fn statements(&mut self, mut term: TermId) -> Doc {
+        let (mut lines, mut bound) = (Vec::new(), Vec::new());
+        while let (&Op::Let { var, .. }, &[value, body]) = self.terms.view(term) {
+            lines.push(self.binding(var, value));
+            bound.push(var);
+            term = body;
+        }
+        match self.terms.view(term) {
+            (&Op::Loop { index, state }, &[count, initial, next]) => {
+                lines.extend(self.repetition(state, initial, |printer| printer.range(index, count), next));
+                bound.extend([index, state]);
+            }
+            (&Op::While { index, state }, &[initial, condition, next]) => {
+                let head = |printer: &mut Self| text("while ").append(printer.expression(condition));
+                lines.extend(self.repetition(state, initial, head, next));
+                bound.extend([index, state]);
+            }
+            _ => lines.push(self.expression(term)),
+        }
+        self.release(bound);
+        RcDoc::intersperse(lines, separator())
+    }
+
+    fn repetition(
+        &mut self,
+        state: Var,
+        initial: TermId,
+        head: impl FnOnce(&mut Self) -> Doc,
+        next: TermId,
+    ) -> [Doc; 3] {
+        let initial = self.expression(initial);
+        let name = self.name(state);
+        let head = head(self);
+        let step = text(format!("{name} = ")).append(self.expression(next));
+        [text(format!("var {name} = ")).append(initial), head.append(block("", step)), text(name)]
+    }
+
+    fn binding(&mut self, var: Var, value: TermId) -> Doc {
+        let value = self.expression(value);
+        text(format!("let {} = ", self.name(var))).append(value)
+    }
+
+    fn range(&mut self, var: Var, count: TermId) -> Doc {
+        let source = match self.terms.op(count) {
+            Op::Rows(table) => text(self.terms.schema(*table).name.as_ref()),
+            _ => self.call("range", &[count]),
+        };
+        text(format!("for {} in ", self.name(var))).append(source)
+    }
+
+    /// Placement takes a fold apart into nested terms, which read better as clauses again.
+    fn comprehension(&mut self, monoid: Option<&Monoid>, mut pending: Vec<(Clause, TermId)>, mut body: TermId) -> Doc {
+        let terms = self.terms;
+        let (mut clauses, mut bound) = (Vec::new(), Vec::new());
+        loop {
+            for (clause, operand) in pending.drain(..) {
+                bound.extend(clause.variable());
+                clauses.push(match clause {
+                    Clause::For(var) => self.range(var, operand),
+                    Clause::If => text("if ").append(self.expression(operand)),
+                });
+            }
+            body = match terms.view(body) {
+                (&Op::Let { var, .. }, &[value, rest]) => {
+                    clauses.push(self.binding(var, value));
+                    bound.push(var);
+                    rest
+                }
+                (Op::If, &[condition, rest, none]) if monoid.is_some_and(|monoid| terms.is_identity(monoid, none)) => {
+                    pending.push((Clause::If, condition));
+                    rest
+                }
+                (Op::Fold(own, kinds), [operands @ .., rest])
+                    if Some(own) == monoid && (clauses.is_empty() || self.subject.is_none()) =>
+                {
+                    pending.extend(kinds.iter().copied().zip(operands.iter().copied()));
+                    *rest
+                }
+                _ => break,
+            };
+        }
+        let (open, element, close) = match (monoid, terms.view(body)) {
+            (None, _) => ("[".into(), body, "]"),
+            (Some(Monoid::Concat), (Op::List(Extent::Any), &[element])) => ("[".into(), element, "]"),
+            (Some(monoid), _) => (format!("{}(", reduction(monoid)), body, ")"),
+        };
+        clauses.insert(0, self.expression(element));
+        self.release(bound);
+        bracketed(&open, RcDoc::intersperse(clauses, RcDoc::line()), close)
+    }
+}
+
+/// Ends a statement.
+fn separator() -> Doc {
+    RcDoc::hardline().flat_alt("; ")
+}
+
+fn block(head: &str, content: Doc) -> Doc {
+    text(format!("{head} {{")).append(RcDoc::line().append(content).nest(2)).append(RcDoc::line()).append("}").group()
+}
+
+/// What the language calls a fold with this monoid.
+pub(super) fn reduction(monoid: &Monoid) -> &'static str {
+    match monoid {
+        Monoid::Add => "sum",
+        Monoid::Mul => "prod",
+        Monoid::Any => "any",
+        Monoid::All => "all",
+        Monoid::Min => "min",
+        Monoid::Max => "max",
+        Monoid::MinBy => "argmin",
+        Monoid::MaxBy => "argmax",
+        Monoid::Concat => "concat",
+        Monoid::Disjoint => "dict",
+        Monoid::ByKey(inner) if **inner == Monoid::Concat => "group",
+        Monoid::Each(inner) | Monoid::ByKey(inner) => reduction(inner),
+        Monoid::Fields(fields) => {
+            let first = fields.first().map_or("sum", reduction);
+            if fields.iter().all(|field| reduction(field) == first) { first } else { "reduce_each" }
+        }
+    }
+}
