@@ -1,6 +1,45 @@
 //! Lowers a placed program to the loop IR, and runs what a back end makes of that.
+//!
+//! Every decision about layout, memory and threads is made here. A back end only prints [`code::Code`].
 
-use rw_ir::{Failure, Inputs, Program, Statistics, TermId, Value};
+mod absorb;
+mod accumulate;
+mod bounds;
+pub mod code;
+mod dictionary;
+mod elementary;
+mod emit;
+mod eval;
+mod expr;
+mod fold;
+mod form;
+mod grouping;
+mod host;
+mod lists;
+mod lowerer;
+mod order;
+mod outline;
+mod prune;
+mod read;
+mod scalar;
+mod tuning;
+mod update;
+mod val;
+mod variables;
+
+use rw_ir::{Program, Statistics, TermId};
+
+pub use host::{CompileError, Compiled, Interface};
+pub use outline::identifier;
+pub use tuning::Tuning;
+
+/// A lowered program.
+#[derive(Clone, Debug)]
+pub struct Module {
+    pub code: code::Code,
+    pub interface: Interface,
+    pub decisions: Vec<Decision>,
+}
 
 /// A choice of layout or of loop, for `rw explain`.
 #[derive(Clone, Debug)]
@@ -11,33 +50,11 @@ pub struct Decision {
     pub detail: String,
 }
 
-pub struct Module {
-    pub decisions: Vec<Decision>,
+/// Lowers a placed program. The statistics guide its speed, and never its result.
+pub fn lower(program: &Program, statistics: &dyn Statistics) -> Module {
+    lower_with(program, statistics, Tuning::default())
 }
 
-/// Lowers a placed program.
-pub fn lower(_program: &Program, _statistics: &dyn Statistics) -> Module {
-    Module { decisions: Vec::new() }
+pub fn lower_with(program: &Program, statistics: &dyn Statistics, tuning: Tuning) -> Module {
+    lowerer::Lowerer::new(program, statistics, tuning).into_module(program.root)
 }
-
-/// A program in machine code, from either back end.
-pub struct Compiled(std::convert::Infallible);
-
-impl Compiled {
-    /// Runs it on this many threads, where 0 means one for each core.
-    pub fn run(&self, _inputs: &dyn Inputs, _threads: usize) -> Result<Value, Failure> {
-        match self.0 {}
-    }
-}
-
-/// Why a back end could not compile a module.
-#[derive(Clone, Debug)]
-pub struct CompileError(pub String);
-
-impl std::fmt::Display for CompileError {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for CompileError {}

@@ -25,10 +25,12 @@ pub const DICTIONARY_COUNT: i64 = words(offset_of!(Dictionary, count));
 pub const DICTIONARY_MASK: i64 = words(offset_of!(Dictionary, mask));
 pub const DICTIONARY_CELLS: i64 = words(offset_of!(Dictionary, cells));
 pub const DICTIONARY_SLOTS: i64 = words(offset_of!(Dictionary, slots));
-pub const DICTIONARY_LAYOUT: i64 = words(offset_of!(Dictionary, layout));
+pub const DICTIONARY_SIDES: i64 = words(offset_of!(Dictionary, sides));
+/// As many words of zeros read as an empty dictionary.
+pub const DICTIONARY_WORDS: usize = words(size_of::<Dictionary>()) as usize;
 
-/// Where a dictionary's layout has its first [`Side`].
-pub const LAYOUT_SIDES: i64 = 1;
+/// Keys of more words than this are always hashed.
+pub const MOST_SIDES: usize = 4;
 
 /// One side of a dictionary's box: the range of one word of its keys. An extent of 0 means that there is no box.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,10 +45,18 @@ pub fn shape(stride: usize, owners: &[usize]) -> Vec<Word> {
     [stride, owners.len()].iter().chain(owners).map(|&word| word as Word).collect()
 }
 
-/// Describes a dictionary: a side for each word of its keys, and the [`shape`]s of its cells and its hash slots.
-pub fn dictionary_layout(sides: &[Side], cell: &[Word], slot: &[Word]) -> Vec<Word> {
-    let bounds = sides.iter().flat_map(|side| [side.low, side.extent]);
-    [sides.len() as Word].into_iter().chain(bounds).chain(cell.iter().chain(slot).copied()).collect()
+/// Describes a dictionary: the words of its keys, at least one; the words that its box may take however sparse it is;
+/// its first box, if `guess` has a side for each word; and the [`shape`]s of its cells and its hash slots.
+pub fn dictionary_layout(
+    key_words: usize,
+    allowance: usize,
+    guess: &[Side],
+    cell: &[Word],
+    slot: &[Word],
+) -> Vec<Word> {
+    let sides = (0..MOST_SIDES).map(|at| guess.get(at).copied().unwrap_or_default());
+    let bounds = sides.flat_map(|side| [side.low, side.extent]);
+    [key_words as Word, allowance as Word].into_iter().chain(bounds).chain(cell.iter().chain(slot).copied()).collect()
 }
 
 pub const HASH_MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;

@@ -111,8 +111,11 @@ impl Context<'_> {
     /// Frees a block but not what its elements own.
     ///
     /// # Safety
-    /// The caller owns the only reference.
+    /// The block is null, or the caller owns the only reference.
     pub(crate) unsafe fn free(&mut self, block: *mut Word) {
+        if block.is_null() {
+            return;
+        }
         // SAFETY: the header gives the size that the piece was allocated with.
         unsafe {
             let Header { capacity, shape, .. } = *header(block);
@@ -173,6 +176,10 @@ impl Context<'_> {
 /// # Safety
 /// `from` has `count` live elements of this shape, and `to` has room for them elsewhere.
 pub(crate) unsafe fn copy_elements(to: *mut Word, from: *const Word, shape: Shape, count: usize) {
+    // An empty list may be null.
+    if count == 0 {
+        return;
+    }
     // SAFETY: as the caller promises.
     unsafe {
         to.copy_from_nonoverlapping(from, count * shape.stride());

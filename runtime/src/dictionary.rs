@@ -1,46 +1,47 @@
-//! Dictionaries: a dense box of cells for the keys expected, and a hash table behind it for all others.
+//! Dictionaries: a dense box of cells for keys that lie close together, and a hash table behind it for all others.
 //!
 //! A cell is a word that says whether it is present, and then the value. A hash slot is a cell that ends with its key.
+//! The box starts as the compiler's guess, and grows to take in new keys for as long as it stays dense enough.
+//!
 //! Invariants: an absent cell is all zeros; a key inside the box is never hashed; and at most half of the slots, whose
 //! number is a power of two, are taken. Generated code probes both parts inline, in the same way as here.
 
 use std::ptr::null_mut;
-use std::slice;
 
 use crate::Context;
-use crate::abi::{self, Side, Word};
+use crate::abi::{self, MOST_SIDES, Side, Word};
 use crate::blocks::{Shape, is_unique};
 
 const FEWEST_SLOTS: usize = 4;
+/// A box may take the room of this many hash slots for each key. A hash table takes two to four.
+const SLOTS_PER_BOXED_KEY: usize = 8;
+
+type Sides = [Side; MOST_SIDES];
 
 /// The address of a constant made by [`abi::dictionary_layout`], which outlives the run.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Layout(*const Word);
 
+#[repr(C)]
+struct Plan {
+    key_words: usize,
+    allowance: usize,
+    guess: Sides,
+}
+
 impl Layout {
-    fn sides<'a>(self) -> &'a [Side] {
-        // SAFETY: a layout begins with the number of sides, and the sides.
-        unsafe { slice::from_raw_parts(self.0.add(abi::LAYOUT_SIDES as usize).cast(), *self.0 as usize) }
+    fn plan<'a>(self) -> &'a Plan {
+        // SAFETY: a layout begins with these words.
+        unsafe { &*self.0.cast() }
     }
 
     fn cell(self) -> Shape {
-        Shape(self.sides().as_ptr_range().end.cast())
+        Shape(self.0.wrapping_byte_add(size_of::<Plan>()))
     }
 
     fn slot(self) -> Shape {
         Shape(self.cell().owners().as_ptr_range().end)
-    }
-
-    fn cell_count(self) -> usize {
-        self.sides().iter().map(|side| side.extent as usize).product()
-    }
-
-    fn position_in_box(self, key: &[Word]) -> Option<usize> {
-        self.sides().iter().zip(key).try_fold(0, |position, (side, word)| {
-            let (offset, extent) = (word.wrapping_sub(side.low) as usize, side.extent as usize);
-            (offset < extent).then(|| position * extent + offset)
-        })
     }
 }
 
@@ -50,18 +51,24 @@ impl Layout {
 pub struct Dictionary {
     pub(crate) cells: *mut Word,
     pub(crate) slots: *mut Word,
-    pub(crate) layout: Layout,
     pub(crate) count: usize,
     pub(crate) mask: usize,
+    pub(crate) sides: Sides,
+    layout: Layout,
+    volume: usize,
     hashed: usize,
 }
 
-static OWN_SHAPE: [Word; 4] =
-    [(size_of::<Dictionary>() / size_of::<Word>()) as Word, 2, abi::DICTIONARY_CELLS, abi::DICTIONARY_SLOTS];
+static OWN_SHAPE: [Word; 4] = [abi::DICTIONARY_WORDS as Word, 2, abi::DICTIONARY_CELLS, abi::DICTIONARY_SLOTS];
 
 impl Dictionary {
+    fn empty(layout: Layout) -> Dictionary {
+        let (cells, slots) = (null_mut(), null_mut());
+        Dictionary { cells, slots, count: 0, mask: 0, sides: Sides::default(), layout, volume: 0, hashed: 0 }
+    }
+
     pub fn key_words(&self) -> usize {
-        self.layout.sides().len()
+        self.layout.plan().key_words
     }
 
     fn slot_count(&self) -> usize {
@@ -81,6 +88,14 @@ impl Dictionary {
         std::ptr::slice_from_raw_parts_mut(key, self.key_words())
     }
 
+    fn cell_in_box(&self, key: &[Word]) -> Option<*mut Word> {
+        let position = self.sides.iter().zip(key).try_fold(0, |position, (side, word)| {
+            let (offset, extent) = (word.wrapping_sub(side.low) as usize, side.extent as usize);
+            (offset < extent).then(|| position * extent + offset)
+        });
+        position.map(|position| self.cell(position))
+    }
+
     /// The slot that holds a key, or else the one that would. There must be slots.
     fn probe(&self, key: &[Word]) -> *mut Word {
         let mut position = abi::hash(key) as usize;
@@ -96,28 +111,24 @@ impl Dictionary {
 
     /// The cell of a key, if it is present.
     pub(crate) fn find(&self, key: &[Word]) -> Option<*mut Word> {
-        let cell = match self.layout.position_in_box(key) {
-            Some(position) => self.cell(position),
-            None if self.slots.is_null() => return None,
-            None => self.probe(key),
-        };
+        let cell = self.cell_in_box(key).or_else(|| (self.hashed > 0).then(|| self.probe(key)))?;
         // SAFETY: the cell is inside the box or the table.
         (unsafe { *cell } != 0).then_some(cell)
     }
 
     /// The first present cell from `position` on, where the slots follow the box. Writes its key, and moves past it.
     pub fn next(&self, position: &mut usize, key: &mut [Word]) -> Option<*mut Word> {
-        let boxed = self.layout.cell_count();
-        let cell = |at| if at < boxed { self.cell(at) } else { self.slot(at - boxed) };
+        let cell = |at| if at < self.volume { self.cell(at) } else { self.slot(at - self.volume) };
         // SAFETY: every position in this range is a cell or a slot.
-        let found = (*position..boxed + self.slot_count()).find(|&at| unsafe { *cell(at) } != 0)?;
+        let found = (*position..self.volume + self.slot_count()).find(|&at| unsafe { *cell(at) } != 0)?;
         *position = found + 1;
-        if found < boxed {
+        if found < self.volume {
             let mut rest = found;
-            for (word, side) in key.iter_mut().zip(self.layout.sides()).rev() {
+            for (word, side) in key.iter_mut().zip(&self.sides).skip(1).rev() {
                 *word = side.low.wrapping_add((rest % side.extent as usize) as Word);
                 rest /= side.extent as usize;
             }
+            key[0] = self.sides[0].low.wrapping_add(rest as Word);
         } else {
             // SAFETY: a present slot ends with its key.
             key.copy_from_slice(unsafe { &*self.key_of(cell(found)) });
@@ -125,61 +136,91 @@ impl Dictionary {
         Some(cell(found))
     }
 
-    /// The cell of a key, made present if it was not, and then with a value of zeros. Other cells may move.
-    pub(crate) fn insert(&mut self, context: &mut Context, key: &[Word]) -> Option<*mut Word> {
-        let boxed = self.layout.position_in_box(key);
-        if boxed.is_none() && 2 * (self.hashed + 1) > self.slot_count() {
-            self.grow(context)?;
+    /// The cell of a key. If it is absent, the caller must make it present and count it. Other cells may move.
+    pub(crate) fn locate(&mut self, context: &mut Context, key: &[Word]) -> Option<*mut Word> {
+        if let Some(cell) = self.cell_in_box(key).or_else(|| self.find(key)) {
+            return Some(cell);
         }
-        let cell = boxed.map_or_else(|| self.probe(key), |position| self.cell(position));
-        // SAFETY: the cell is inside the box or the table, and `&mut self` means that neither is shared.
-        unsafe {
-            if *cell == 0 {
-                *cell = 1;
-                self.count += 1;
-                if boxed.is_none() {
-                    self.hashed += 1;
-                    (*self.key_of(cell)).copy_from_slice(key);
-                }
+        if 2 * (self.hashed + 1) > self.slot_count() {
+            if let Some(sides) = self.box_around(key) {
+                self.move_to_box(context, sides)?;
+                return self.cell_in_box(key);
             }
+            self.grow_table(context)?;
         }
-        Some(cell)
+        let slot = self.probe(key);
+        self.hashed += 1;
+        // SAFETY: the slot is inside the table, and `&mut self` means that it is not shared.
+        unsafe { (*self.key_of(slot)).copy_from_slice(key) };
+        Some(slot)
     }
 
-    fn grow(&mut self, context: &mut Context) -> Option<()> {
+    fn taken_slots(&self) -> impl Iterator<Item = *mut Word> {
+        // SAFETY: these slots are inside the table.
+        (0..self.slot_count()).map(|position| self.slot(position)).filter(|&slot| unsafe { *slot } != 0)
+    }
+
+    /// A box for all the keys and one more, unless it would be too sparse.
+    fn box_around(&self, key: &[Word]) -> Option<Sides> {
+        if key.len() > MOST_SIDES {
+            return None;
+        }
+        let hashed_words = SLOTS_PER_BOXED_KEY * (self.count + 1) * self.layout.slot().stride();
+        let mut most_cells = hashed_words.max(self.layout.plan().allowance) / self.layout.cell().stride();
+        let mut sides = self.sides;
+        for (at, (side, &word)) in sides.iter_mut().zip(key).enumerate() {
+            // SAFETY: a present slot ends with its key.
+            let words = self.taken_slots().map(|slot| unsafe { (*self.key_of(slot))[at] });
+            let (least, greatest) = words.fold((word, word), |(low, high), word| (low.min(word), high.max(word)));
+            *side = side.covering(least, greatest)?;
+            most_cells /= side.extent as usize;
+        }
+        (most_cells > 0).then_some(sides)
+    }
+
+    /// Moves every entry into a new box, which must cover them.
+    fn move_to_box(&mut self, context: &mut Context, sides: Sides) -> Option<()> {
+        let (old, shape, key_words) = (*self, self.layout.cell(), self.key_words());
+        let volume = sides.iter().take(key_words).map(|side| side.extent as usize).product();
+        let cells = context.allocate(shape, volume, true)?;
+        *self = Dictionary { cells, count: old.count, sides, volume, ..Dictionary::empty(old.layout) };
+        let (mut position, mut key) = (0, [0; MOST_SIDES]);
+        // SAFETY: each present cell moves, with what it owns, to an absent one, and then the old blocks are unused.
+        unsafe {
+            while let Some(cell) = old.next(&mut position, &mut key[..key_words]) {
+                self.cell_in_box(&key[..key_words])?.copy_from_nonoverlapping(cell, shape.stride());
+            }
+            [old.cells, old.slots].into_iter().for_each(|block| context.free(block));
+        }
+        Some(())
+    }
+
+    fn grow_table(&mut self, context: &mut Context) -> Option<()> {
         let (old, shape) = (*self, self.layout.slot());
         let count = (2 * old.slot_count()).max(FEWEST_SLOTS);
         self.slots = context.allocate(shape, count, true)?;
         self.mask = count - 1;
         // SAFETY: each present slot moves, with what it owns, to an absent one, and then the old table is unused.
         unsafe {
-            for slot in (0..old.slot_count()).map(|position| old.slot(position)).filter(|&slot| *slot != 0) {
+            for slot in old.taken_slots() {
                 self.probe(&*old.key_of(slot)).copy_from_nonoverlapping(slot, shape.stride());
             }
-            if !old.slots.is_null() {
-                context.free(old.slots);
-            }
+            context.free(old.slots);
         }
         Some(())
     }
+}
 
-    /// Its entries in no order, as a list whose elements are a key and a value.
-    ///
-    /// # Safety
-    /// The shape is that of such elements.
-    pub(crate) unsafe fn entries(&self, context: &mut Context, shape: Shape) -> Option<*mut Word> {
-        let list = context.allocate(shape, self.count, false)?;
-        let (mut position, key_words) = (0, self.key_words());
-        // SAFETY: the list has room for `count` entries, which is how many cells are present.
-        unsafe {
-            for at in 0..self.count {
-                let entry = list.add(at * shape.stride());
-                let cell = self.next(&mut position, slice::from_raw_parts_mut(entry, key_words))?;
-                entry.add(key_words).copy_from_nonoverlapping(cell.add(1), shape.stride() - key_words);
-            }
-            shape.retain_owned(list, self.count);
+impl Side {
+    /// The side widened to cover a range. It overshoots by half, so that a box moves only a few times as it grows.
+    fn covering(self, least: i64, greatest: i64) -> Option<Side> {
+        let (mut low, mut high) = (least, greatest);
+        if self.extent > 0 {
+            let (own_high, slack) = (self.low + (self.extent - 1), self.extent / 2);
+            low = if least < self.low { least.min(self.low.saturating_sub(slack)) } else { self.low };
+            high = if greatest > own_high { greatest.max(own_high.saturating_add(slack)) } else { own_high };
         }
-        Some(list)
+        Some(Side { low, extent: high.checked_sub(low)?.checked_add(1)? })
     }
 }
 
@@ -195,16 +236,15 @@ impl Context<'_> {
             if is_unique(given.cast()) {
                 return Some(given);
             }
-            let empty = Dictionary { cells: null_mut(), slots: null_mut(), layout, count: 0, mask: 0, hashed: 0 };
-            let mut own = given.as_ref().copied().unwrap_or(empty);
-            let (cell, cells) = (own.layout.cell(), own.layout.cell_count());
+            let mut own = given.as_ref().copied().unwrap_or(Dictionary::empty(layout));
             if !own.cells.is_null() {
-                own.cells = self.duplicate(own.cells, cell, cells, cells)?;
-            } else if cells > 0 {
-                own.cells = self.allocate(cell, cells, true)?;
+                own.cells = self.duplicate(own.cells, own.layout.cell(), own.volume, own.volume)?;
             }
             if !own.slots.is_null() {
                 own.slots = self.duplicate(own.slots, own.layout.slot(), own.slot_count(), own.slot_count())?;
+            }
+            if given.is_null() && layout.plan().guess[0].extent > 0 {
+                own.move_to_box(self, layout.plan().guess)?;
             }
             let block = self.allocate(Shape(OWN_SHAPE.as_ptr()), 1, false)?.cast::<Dictionary>();
             block.write(own);

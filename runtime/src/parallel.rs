@@ -27,14 +27,14 @@ unsafe impl Sync for Loop {}
 
 type Failure = (i64, [Word; MOST_DETAILS]);
 
-struct Job<'a, 'run> {
-    run: &'run Run<'run>,
+struct Job<'a> {
+    run: &'a Run,
     work: &'a Loop,
     parts: usize,
     first_failed: AtomicUsize,
 }
 
-impl Job<'_, '_> {
+impl Job<'_> {
     fn call(&self, function: impl FnOnce(&mut Context) -> i64) -> Result<(), Option<Failure>> {
         self.run.with_context(|context| match function(context) {
             0 => Ok(()),
@@ -51,7 +51,9 @@ impl Job<'_, '_> {
             let (mut earlier, mut later) = (earlier?, later?);
             if let Some(merge) = merge {
                 // SAFETY: both states were written by this loop's step.
-                self.call(|context| unsafe { merge(context, self.work.frame, earlier.as_mut_ptr(), later.as_mut_ptr()) })?;
+                self.call(|context| unsafe {
+                    merge(context, self.work.frame, earlier.as_mut_ptr(), later.as_mut_ptr())
+                })?;
             }
             return Ok(earlier);
         }
@@ -61,7 +63,8 @@ impl Job<'_, '_> {
         let row = |part: usize| (self.work.count as u128 * part as u128 / self.parts as u128) as i64;
         let mut state = vec![0; state_words];
         // SAFETY: the rows are within the count, and the state has the size that the step writes.
-        let outcome = self.call(|context| unsafe { step(context, self.work.frame, row(first), row(first + 1), state.as_mut_ptr()) });
+        let outcome = self
+            .call(|context| unsafe { step(context, self.work.frame, row(first), row(first + 1), state.as_mut_ptr()) });
         if outcome.is_err() {
             self.first_failed.fetch_min(first, Ordering::Relaxed);
         }

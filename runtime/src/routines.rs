@@ -51,7 +51,7 @@ passed! {
     Context: &mut Context<'_>;
     Int: i64, usize;
     Real: f64;
-    Address: *const Word, *mut Word, *mut Dictionary, &Dictionary, &mut Dictionary, &mut usize, Shape, Layout, Order;
+    Address: *const Word, *mut Word, *mut Dictionary, &mut Dictionary, &mut usize, Shape, Layout, Order;
     Function: Step, Merge;
 }
 
@@ -123,17 +123,13 @@ routines! {
     Find = rw_find(dictionary: *mut Dictionary, key: *const Word, absent: *mut Word) -> *mut Word {
         dictionary.as_ref().and_then(|found| found.find(slice::from_raw_parts(key, found.key_words()))).unwrap_or(absent)
     }
-    /// The cell of a key, which is added if it is absent.
-    Insert = rw_insert(context: &mut Context, dictionary: &mut Dictionary, key: *const Word) -> *mut Word {
-        or_null(dictionary.insert(context, slice::from_raw_parts(key, dictionary.key_words())))
+    /// The cell of a key. If it is absent, the caller must make it present and count it.
+    Locate = rw_locate(context: &mut Context, dictionary: &mut Dictionary, key: *const Word) -> *mut Word {
+        or_null(dictionary.locate(context, slice::from_raw_parts(key, dictionary.key_words())))
     }
-    /// The next cell that is present, or null after the last. Writes its key.
-    NextCell = rw_next_cell(dictionary: &Dictionary, position: &mut usize, key: *mut Word) -> *mut Word {
-        or_null(dictionary.next(position, slice::from_raw_parts_mut(key, dictionary.key_words())))
-    }
-    /// A list of the keys and values, in no order.
-    Entries = rw_entries(context: &mut Context, dictionary: &Dictionary, shape: Shape) -> *mut Word {
-        or_null(dictionary.entries(context, shape))
+    /// The next cell that is present, or null after the last. Writes its key. The dictionary may be null.
+    NextCell = rw_next_cell(dictionary: *mut Dictionary, position: &mut usize, key: *mut Word) -> *mut Word {
+        or_null(dictionary.as_ref().and_then(|all| all.next(position, slice::from_raw_parts_mut(key, all.key_words()))))
     }
 
     /// Records that one total of an int sum wrapped around.

@@ -14,8 +14,8 @@ const STACK_BYTES: usize = 64 << 20;
 pub type EntryPoint = unsafe extern "C" fn(context: *mut Context, result: *mut Word) -> i64;
 
 /// What the threads of a run share. The blocks of its result live as long as it does.
-pub struct Run<'data> {
-    pub texts: Texts<'data>,
+pub struct Run {
+    pub texts: Texts,
     inputs: Vec<Word>,
     pub(crate) heap: Heap,
     pub(crate) carries: Mutex<Carries>,
@@ -28,23 +28,23 @@ pub struct Context<'run> {
     /// The details of the latest failure.
     pub details: [Word; MOST_DETAILS],
     pub(crate) inputs: *const Word,
-    pub(crate) run: &'run Run<'run>,
+    pub(crate) run: &'run Run,
     pub(crate) cache: Cache,
 }
 
 impl<'run> Context<'run> {
-    pub fn texts(&self) -> &'run Texts<'run> {
+    pub fn texts(&self) -> &'run Texts {
         &self.run.texts
     }
 }
 
-impl<'data> Run<'data> {
+impl Run {
     /// The inputs are the row counts and the addresses of the columns, in the order that the program expects.
-    pub fn new(texts: Texts<'data>, inputs: Vec<Word>) -> Self {
+    pub fn new(texts: Texts, inputs: Vec<Word>) -> Self {
         Run { texts, inputs, heap: Heap::default(), carries: Mutex::default(), idle_caches: Mutex::default() }
     }
 
-    pub fn with_context<T>(&'data self, work: impl FnOnce(&mut Context<'data>) -> T) -> T {
+    pub fn with_context<T>(&self, work: impl FnOnce(&mut Context) -> T) -> T {
         let cache = lock(&self.idle_caches).pop().unwrap_or_default();
         let mut context = Context { details: [0; MOST_DETAILS], inputs: self.inputs.as_ptr(), run: self, cache };
         let result = work(&mut context);

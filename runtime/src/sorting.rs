@@ -74,7 +74,13 @@ impl Context<'_> {
     ///
     /// # Safety
     /// The caller owns the only reference to `list`, which has `length` elements of this shape.
-    pub(crate) unsafe fn sort(&mut self, list: *mut Word, shape: Shape, length: usize, order: Order) -> Option<*mut Word> {
+    pub(crate) unsafe fn sort(
+        &mut self,
+        list: *mut Word,
+        shape: Shape,
+        length: usize,
+        order: Order,
+    ) -> Option<*mut Word> {
         let stride = shape.stride();
         // SAFETY: as the caller promises.
         let elements = unsafe { slice::from_raw_parts(list, length * stride) };

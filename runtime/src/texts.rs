@@ -1,6 +1,5 @@
 //! The texts of one run. Each has one id, so generated code compares and hashes ints.
 
-use std::borrow::Cow;
 use std::hash::BuildHasher;
 use std::sync::Mutex;
 
@@ -15,12 +14,12 @@ use crate::heap::lock;
 const CHUNK_ROWS: usize = 1 << 16;
 
 /// Ids count from 0, which is the empty text, in the order in which texts are first seen.
-pub struct Texts<'data> {
-    by_id: boxcar::Vec<Cow<'data, str>>,
+pub struct Texts {
+    by_id: boxcar::Vec<Box<str>>,
     ids: Mutex<HashTable<(u64, Word)>>,
 }
 
-impl Default for Texts<'_> {
+impl Default for Texts {
     fn default() -> Self {
         let texts = Texts { by_id: boxcar::Vec::new(), ids: Mutex::default() };
         texts.intern("");
@@ -28,24 +27,24 @@ impl Default for Texts<'_> {
     }
 }
 
-impl<'data> Texts<'data> {
+impl Texts {
     pub fn get(&self, id: Word) -> &str {
         &self.by_id[id as usize]
     }
 
-    pub fn intern(&self, text: impl Into<Cow<'data, str>>) -> Word {
-        self.intern_into(&mut lock(&self.ids), text.into())
+    pub fn intern(&self, text: &str) -> Word {
+        self.intern_into(&mut lock(&self.ids), text)
     }
 
-    fn intern_into(&self, ids: &mut HashTable<(u64, Word)>, text: Cow<'data, str>) -> Word {
-        let hash = FxBuildHasher.hash_one(&*text);
+    fn intern_into(&self, ids: &mut HashTable<(u64, Word)>, text: &str) -> Word {
+        let hash = FxBuildHasher.hash_one(text);
         let entry = ids.entry(hash, |&(other, id)| other == hash && self.get(id) == text, |&(hash, _)| hash);
-        entry.or_insert_with(|| (hash, self.by_id.push(text) as Word)).get().1
+        entry.or_insert_with(|| (hash, self.by_id.push(text.into()) as Word)).get().1
     }
 
     /// The id of each row of a column, where row `i` is `text[offsets[i]..offsets[i + 1]]`. Gives `None` if an id
     /// does not fit.
-    pub fn encode(&self, offsets: &[i64], text: &'data str) -> Option<Vec<i32>> {
+    pub fn encode(&self, offsets: &[i64], text: &str) -> Option<Vec<i32>> {
         let mut ids = vec![0; offsets.len().saturating_sub(1)];
         // Chunks number their own texts first, so that the shared table sees each once a chunk, and in row order.
         let number_chunk = |(chunk, ids): (usize, &mut [i32])| {
@@ -62,7 +61,7 @@ impl<'data> Texts<'data> {
         let chunks: Vec<_> = ids.par_chunks_mut(CHUNK_ROWS).enumerate().map(number_chunk).collect();
         let renumbering: Vec<Vec<i32>> = {
             let shared = &mut lock(&self.ids);
-            let mut id_of = |row: &'data str| i32::try_from(self.intern_into(shared, row.into())).ok();
+            let mut id_of = |row: &str| i32::try_from(self.intern_into(shared, row)).ok();
             chunks.into_iter().map(|distinct| distinct.into_iter().map(&mut id_of).collect()).collect::<Option<_>>()?
         };
         ids.par_chunks_mut(CHUNK_ROWS).zip(renumbering).for_each(|(ids, shared)| {

@@ -1,0 +1,142 @@
+//! The state of one lowering.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use rw_ir::{Estimator, Program, Statistics, TermId, Terms, Var};
+use rw_runtime::abi;
+
+use crate::code::{Code, Constant, Effort, Expr, FunctionId, Label, Local, Statement, Ty};
+use crate::dictionary::Table;
+use crate::expr::int;
+use crate::form::Form;
+use crate::grouping::Grouping;
+use crate::host::{Input, Interface};
+use crate::val::Val;
+use crate::variables::Binding;
+use crate::{Decision, Module, Tuning};
+
+pub(crate) struct Lowerer<'a> {
+    pub terms: &'a Terms,
+    pub estimator: Estimator<'a>,
+    pub tuning: Tuning,
+
+    pub code: Code,
+    pub interface: Interface,
+    pub decisions: Vec<Decision>,
+    pub constants: FxHashMap<Constant, usize>,
+    pub inline_functions: FxHashMap<&'static str, FunctionId>,
+    /// The variable of each of the interface's inputs.
+    inputs: Vec<Local>,
+    /// The first parameter of every function that is not pure.
+    pub context: Local,
+    pub labels: usize,
+    pub draft: Draft,
+    pub surroundings: Surroundings,
+
+    pub bindings: FxHashMap<Var, Binding>,
+    /// Terms that may yet be evaluated, or whose borrowed values are in use. Nothing that they read may be moved.
+    pub pinned: Vec<TermId>,
+    pub updating: FxHashMap<TermId, bool>,
+    /// Dictionaries whose boxes were read before the enclosing loops.
+    pub tables: Vec<(TermId, Table)>,
+    /// The `Entry` terms whose keys are expected in a box.
+    pub boxed: FxHashSet<TermId>,
+    /// What the open folds keep in registers, by the first variable of the part of the state that it stands for.
+    pub groupings: FxHashMap<Local, Grouping>,
+    pub ranks: FxHashMap<Local, Local>,
+}
+
+/// The function being written.
+pub(crate) struct Draft {
+    pub effort: Effort,
+    /// The innermost open body.
+    pub body: Vec<Statement>,
+    pub slots: Vec<(Local, usize)>,
+    /// The references to release when the open bodies end.
+    pub temporaries: Vec<Expr>,
+    /// Where a failure goes, and the variable that takes its site. With none, it is returned.
+    pub handler: Option<(Label, Local)>,
+}
+
+impl Draft {
+    pub fn new(effort: Effort) -> Draft {
+        Draft { effort, body: Vec::new(), slots: Vec::new(), temporaries: Vec::new(), handler: None }
+    }
+}
+
+/// What encloses the term being lowered, across functions.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Surroundings {
+    pub cold: bool,
+    /// Whether a loop already keeps every thread busy.
+    pub parallel: bool,
+    /// Whether a `Fold` or `Build` repeats it.
+    pub repeated: bool,
+}
+
+impl<'a> Lowerer<'a> {
+    pub fn new(program: &'a Program, statistics: &'a dyn Statistics, tuning: Tuning) -> Self {
+        Lowerer {
+            terms: &program.terms,
+            estimator: Estimator::new(statistics),
+            tuning,
+            code: Code { names: vec!["context".into()], ..Code::default() },
+            interface: Interface::new(program.result_type().clone()),
+            decisions: Vec::new(),
+            constants: FxHashMap::default(),
+            inline_functions: FxHashMap::default(),
+            inputs: Vec::new(),
+            context: Local { id: 0, ty: Ty::Address },
+            labels: 0,
+            draft: Draft::new(Effort::Low),
+            surroundings: Surroundings::default(),
+            bindings: FxHashMap::default(),
+            pinned: Vec::new(),
+            updating: FxHashMap::default(),
+            tables: Vec::new(),
+            boxed: FxHashSet::default(),
+            groupings: FxHashMap::default(),
+            ranks: FxHashMap::default(),
+        }
+    }
+
+    pub fn into_module(mut self, root: TermId) -> Module {
+        let result = self.local("result", Ty::Address);
+        let entry = self.function(Code::ENTRY.into(), Effort::Low, vec![self.context, result], |this| {
+            let body = this.scope(|this| this.write(root, &Val::Stored(result.into(), this.form(root))));
+            let words = Expr::from(this.context).offset(abi::CONTEXT_INPUTS).load(Ty::Address);
+            let words = this.define("inputs", words);
+            for (at, input) in this.inputs.clone().into_iter().enumerate() {
+                this.emit(Statement::Define(input, words.offset(int(at)).load(input.ty)));
+            }
+            this.draft.body.extend(body);
+            Expr::Int(0)
+        });
+        self.code.functions.push(entry);
+        Module { code: self.code, interface: self.interface, decisions: self.decisions }
+    }
+
+    pub fn form(&self, term: TermId) -> Form {
+        Form::of(self.terms.ty(term))
+    }
+
+    /// A row count, or the address of a column.
+    pub fn input(&mut self, input: Input) -> Expr {
+        if let Some(at) = self.interface.inputs.iter().position(|&known| known == input) {
+            return self.inputs[at].into();
+        }
+        let local = match input {
+            Input::Rows(table) => self.local(&format!("{}_rows", self.terms.schema(table).name), Ty::Int),
+            Input::Values(column, _) => self.local(&format!("{}_column", self.terms.column(column).name), Ty::Address),
+            Input::Valid(column) => self.local(&format!("{}_valid", self.terms.column(column).name), Ty::Address),
+        };
+        self.interface.inputs.push(input);
+        self.inputs.push(local);
+        local.into()
+    }
+
+    pub fn decide(&mut self, rule: &'static str, term: TermId, detail: String) {
+        if !self.surroundings.cold {
+            self.decisions.push(Decision { rule, term, detail });
+        }
+    }
+}

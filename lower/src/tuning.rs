@@ -1,0 +1,148 @@
+//! Which loops deserve the optimiser, and which deserve threads.
+//!
+//! Invariant: nothing here depends on the number of threads, so neither does any result.
+
+use rw_ir::{Mark, Monoid, Op, TermId, Type};
+
+use crate::code::Effort;
+use crate::fold::any_part;
+use crate::form::{Form, inner};
+use crate::lowerer::Lowerer;
+
+/// A guessed size may be far too small, so work that rests on one counts this many times.
+const DOUBT: f64 = 100.0;
+const MOST_PARTS: f64 = 64.0;
+/// Each level of merging copies a list again.
+const MOST_PARTS_OF_A_LIST: f64 = 4.0;
+/// The work for each word of state that repays a second part, and that repays each further one.
+const WORK_PER_WORD: [f64; 2] = [8.0, 256.0];
+/// A loop of fewer steps leaves threads idle, so the loops inside it may be split too.
+const FEWEST_BUSY_STEPS: f64 = 16.0;
+
+/// Amounts of work, in units of about one arithmetic operation.
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {
+    /// What repays optimising a loop.
+    pub optimised_work: f64,
+    /// What repays handing part of a loop to another thread.
+    pub part_work: f64,
+}
+
+impl Default for Tuning {
+    fn default() -> Tuning {
+        Tuning { optimised_work: 500_000.0, part_work: 150_000.0 }
+    }
+}
+
+impl Tuning {
+    /// Treats every loop as a large one, so that tests reach the fast paths with small tables.
+    pub const EAGER: Tuning = Tuning { optimised_work: 0.0, part_work: 0.0 };
+}
+
+/// How a loop is divided: into at most `most_parts` parts, of at least `grain` steps.
+#[derive(Clone, Copy)]
+pub(crate) struct Split {
+    pub grain: usize,
+    pub most_parts: usize,
+    pub state_words: f64,
+    pub keeps_threads_busy: bool,
+}
+
+impl Lowerer<'_> {
+    /// The most work that a term may plausibly take.
+    fn plausible_work(&self, term: TermId) -> f64 {
+        let terms = self.terms;
+        let is_guessed = |part| match terms.view(part) {
+            (Op::Fold(..) | Op::Build(..) | Op::Loop { .. }, [count, ..]) => {
+                !matches!(terms.op(*count), Op::Int(_) | Op::Rows(_))
+            }
+            (op, _) => matches!(op, Op::While { .. } | Op::Items),
+        };
+        let parts = terms.reachable_through(term, |part| terms.loops(part) && *terms.op(part) != Op::Mark(Mark::Cold));
+        if parts.iter().any(|&part| matches!(terms.op(part), Op::While { .. })) {
+            return f64::INFINITY;
+        }
+        self.estimator.work(terms, term) * if parts.into_iter().any(is_guessed) { DOUBT } else { 1.0 }
+    }
+
+    /// The effort for the loops of a term.
+    pub fn effort_for(&self, term: TermId) -> Effort {
+        let is_hot = self.draft.effort == Effort::High || self.plausible_work(term) >= self.tuning.optimised_work;
+        if is_hot && !self.surroundings.cold { Effort::High } else { Effort::Low }
+    }
+
+    /// The effort of the function that a term needs, if the one being written has another.
+    pub fn own_function(&self, term: TermId) -> Option<Effort> {
+        match (self.terms.op(term), self.draft.effort) {
+            (Op::Mark(Mark::Cold), _) if !self.surroundings.cold => Some(Effort::Low),
+            (Op::Fold(..) | Op::Build(..) | Op::Loop { .. } | Op::While { .. } | Op::Items, Effort::Low) => {
+                // The steps of a split loop are a function already.
+                (self.effort_for(term) == Effort::High && self.split(term).is_none()).then_some(Effort::High)
+            }
+            _ => None,
+        }
+    }
+
+    /// How to divide a `Fold` or a `Build` among threads, if that is worth it.
+    pub fn split(&self, term: TermId) -> Option<Split> {
+        let (op @ (Op::Fold(..) | Op::Build(..)), &[count, body]) = self.terms.view(term) else { return None };
+        if self.surroundings.parallel || self.terms.as_int(count).is_some_and(|count| count < 2) {
+            return None;
+        }
+        let work = self.estimator.work(self.terms, term);
+        let is_certain = self.surroundings.repeated || matches!(self.terms.op(count), Op::Int(_) | Op::Rows(_));
+        let plausible = if is_certain { work } else { work * DOUBT };
+        if plausible < 2.0 * self.tuning.part_work {
+            return None;
+        }
+        let (mut state_words, mut most_parts) = (0.0, MOST_PARTS);
+        if let Op::Fold(monoid, _) = op {
+            let ty = self.terms.ty(term);
+            // These stop early, or fail, at a step that depends on all those before it.
+            let multiplies_ints = any_part(monoid, ty, &|monoid, ty| (monoid, ty) == (&Monoid::Mul, &Type::Int));
+            if multiplies_ints || matches!(monoid, Monoid::Any | Monoid::All) {
+                return None;
+            }
+            if any_part(monoid, ty, &|monoid, _| *monoid == Monoid::Concat) {
+                most_parts = MOST_PARTS_OF_A_LIST;
+            }
+            if self.tuning.part_work > 0.0 {
+                state_words = self.state_words(term, monoid, ty, &[body]).min(work);
+            }
+        }
+        let [second, further] = WORK_PER_WORD.map(|work| work * state_words);
+        let part_work = self.tuning.part_work.max(second);
+        (plausible >= 2.0 * part_work).then(|| Split {
+            grain: (part_work / self.estimator.work(self.terms, body)).max(1.0) as usize,
+            most_parts: (plausible / further.max(f64::MIN_POSITIVE)).clamp(2.0, most_parts) as usize,
+            state_words,
+            keeps_threads_busy: self.estimator.size(self.terms, count) >= FEWEST_BUSY_STEPS,
+        })
+    }
+
+    /// The expected size of the state that these terms are accumulated into. What a `Concat` holds is not counted,
+    /// since more parts do not make more of it.
+    fn state_words(&self, fold: TermId, monoid: &Monoid, ty: &Type, terms: &[TermId]) -> f64 {
+        let (form, terms) = (Form::of(ty), self.contributions(monoid, terms));
+        let values = || {
+            let written_out = terms.iter().filter(|&&term| matches!(self.terms.op(term), Op::Entry | Op::Build(..)));
+            written_out.map(|&term| self.terms.args(term)[1]).collect::<Vec<_>>()
+        };
+        match monoid {
+            _ if form.is_plain() => form.words() as f64,
+            Monoid::Fields(monoids) => (monoids.iter().zip(ty.fields()).enumerate())
+                .map(|(at, (part, ty))| self.state_words(fold, part, ty, &self.fields_at(&terms, at)))
+                .sum(),
+            Monoid::Each(part) => {
+                let length = terms.iter().map(|&term| self.estimator.size(self.terms, term)).fold(1.0, f64::max);
+                length * self.state_words(fold, part, inner(ty), &values())
+            }
+            Monoid::ByKey(part) if !Form::of(inner(ty)).is_plain() => {
+                let expected = self.expected(fold, ty, &terms);
+                expected.words + expected.entries * self.state_words(fold, part, inner(ty), &values())
+            }
+            Monoid::ByKey(_) | Monoid::Disjoint => self.expected(fold, ty, &terms).words,
+            _ => form.words() as f64,
+        }
+    }
+}
