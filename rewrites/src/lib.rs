@@ -1,6 +1,19 @@
-//! The optimiser.
+//! The optimiser: from a program as it reads to a placed plan with the same result.
+//!
+//! Every budget counts nodes or rounds, never time, so the same program and statistics give the same plan.
+
+mod aggregate;
+mod catalogue;
+mod memoise;
+mod rewriter;
+mod saturate;
+mod simplify;
+mod walk;
 
 use rw_ir::{Program, Statistics, Step};
+
+pub use catalogue::{Rule, catalogue};
+use rewriter::Rewriter;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -17,7 +30,16 @@ pub struct Report {
 }
 
 /// Gives a placed program with the same result.
-pub fn optimise(mut program: Program, _statistics: &dyn Statistics, _options: &Options) -> (Program, Report) {
-    rw_ir::place(&mut program);
-    (program, Report::default())
+pub fn optimise(program: Program, statistics: &dyn Statistics, options: &Options) -> (Program, Report) {
+    let mut rewriter = Rewriter::new(program.terms, statistics, options);
+    let root = rewriter.simplify(program.root);
+    let root = rewriter.count_by_summing(root);
+    let root = rewriter.saturate(root);
+    let root = rewriter.simplify(root);
+    let root = rewriter.group_correlated(root);
+    let root = rewriter.push_down(root);
+    let root = rewriter.index_joins(root);
+    let root = rewriter.share_scans(root);
+    let root = rewriter.memoise(root);
+    rewriter.place(root)
 }

@@ -1,0 +1,10 @@
+//! How reductions meet the tables: pushed through joins, grouped, indexed, and fused into shared scans.
+
+mod correlated;
+mod index;
+mod join;
+mod monomial;
+mod push_down;
+mod scans;
+mod tree;
+mod views;

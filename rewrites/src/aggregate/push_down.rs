@@ -1,0 +1,187 @@
+//! Collects the batches of sums over each join, and replaces each sum by a lookup in the batch's views.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+use rw_ir::{Comprehension, Monoid, Prim, TermId, Type, Var};
+
+use super::join::Join;
+use super::monomial::{Axis, Factor, Segment};
+use super::tree::{Block, Plan, View, join_trees};
+use super::views::ViewWriter;
+use crate::Rewriter;
+use crate::rewriter::MOST_CELLS;
+
+/// Past this many features of one table, a product of two is left rolled.
+const MOST_UNROLLED: usize = 256;
+
+/// A sum that can be pushed down.
+struct Sum {
+    fold: Comprehension,
+    join: Join,
+    /// The variables for all of whose values it is computed at once.
+    features: Vec<Var>,
+    axes: Vec<Axis>,
+}
+
+/// One segment of each axis, chosen so far, with each one's offset in its vector.
+type Choice<'s> = Vec<(&'s Segment, TermId)>;
+
+fn block_of(segments: &[&Segment], ty: &Type) -> Block {
+    Block { factors: segments.iter().flat_map(|segment| segment.factors.clone()).sorted().collect(), ty: ty.clone() }
+}
+
+impl Rewriter<'_> {
+    pub fn push_down(&mut self, root: TermId) -> TermId {
+        let batch_of = |this: &mut Self, term| {
+            let Sum { fold, features, .. } = this.pushable(term)?;
+            let outer = this.terms.free(term).iter().copied().filter(|var| !features.contains(var)).collect_vec();
+            Some((fold.clauses, outer))
+        };
+        self.rewrite_batches(root, batch_of, Self::push_batch)
+    }
+
+    /// The work that a sum over a join adds to its batch, for each value of its feature variables.
+    pub fn push_down_work(&mut self, term: TermId) -> Option<f64> {
+        let Sum { join, axes, .. } = self.pushable(term).filter(|sum| sum.join.relations.len() > 1)?;
+        let share = |axis: &Axis, owner| {
+            let owned =
+                axis.segments.iter().flat_map(|segment| &segment.factors).filter(|factor| factor.owner == owner);
+            (owned.map(|factor| factor.elements.len()).sum::<usize>() + 1).min(axis.length) as f64 / axis.length as f64
+        };
+        let relations = join.relations.iter().enumerate();
+        Some(
+            relations
+                .map(|(at, relation)| 2.0 * relation.rows * axes.iter().map(|axis| share(axis, at)).product::<f64>())
+                .sum(),
+        )
+    }
+
+    fn pushable(&mut self, term: TermId) -> Option<Sum> {
+        let fold = self.terms.comprehension(term).filter(|fold| fold.monoid == Monoid::Add)?;
+        let rows = fold.variables();
+        let in_clauses = fold.clauses.iter().flat_map(|&(_, operand)| self.terms.free(operand)).copied().collect_vec();
+        let features = self.feature_variables(term, &in_clauses);
+        let lengths = || features.iter().filter_map(|&var| self.feature_count(var));
+        // Over one table, only a product of features gains: each is then computed once for a row.
+        let is_product = features.len() > 1 && lengths().all(|length| length <= MOST_UNROLLED);
+        let is_of_rows = rows.iter().any(|&var| self.feature_count(var).is_none());
+        if !is_of_rows
+            || (rows.len() == 1 && !is_product)
+            || lengths().map(|length| length as f64).product::<f64>() > MOST_CELLS
+        {
+            return None;
+        }
+        let join = self.join_of(&fold.clauses).filter(|join| !join_trees(join).is_empty())?;
+        let axes = self.axes_of(fold.body, &features, &join)?;
+        Some(Sum { fold, join, features, axes })
+    }
+
+    fn push_batch(&mut self, members: &[TermId]) -> Option<Vec<TermId>> {
+        let sums: Vec<_> = members.iter().map(|&member| self.pushable(member)).collect::<Option<_>>()?;
+        sums.iter().map(|sum| &sum.fold.clauses).all_equal().then_some(())?;
+        let mut blocks = BTreeSet::new();
+        for sum in &sums {
+            let choices = sum.axes.iter().map(|axis| &axis.segments).multi_cartesian_product();
+            blocks.extend(choices.map(|segments| block_of(&segments, self.terms.ty(sum.fold.body))));
+        }
+        let (join, blocks) = (&sums[0].join, blocks.into_iter().collect_vec());
+        let plan = self.cheapest_plan(join, &blocks)?;
+        self.note_plan(join, &plan, members.len());
+
+        let mut writer = ViewWriter { join, plan: &plan, written: BTreeMap::new() };
+        let mut totals = BTreeMap::new();
+        for (block, &root) in blocks.iter().zip(&plan.roots) {
+            let view = View { of: root, towards: None };
+            let sums = writer.view(self, view);
+            totals.insert(block.clone(), writer.block_in(self, sums, view, block));
+        }
+        // Views also read the rows that join nothing.
+        let is_risky = members.iter().any(|&member| self.is_risky(member));
+        let lookups = members.iter().zip(&sums).map(|(&member, sum)| {
+            let element = self.choose_block(&sum.axes, &mut Choice::new(), self.terms.ty(member).clone(), &totals);
+            let mut vars = sum.features.clone();
+            self.sort_by_nesting(&mut vars);
+            let table = self.tabulate(&vars, element);
+            self.terms.name_term(table, "moments".into());
+            let mut lookup = self.look_up(table, &vars);
+            if is_risky {
+                lookup = self.with_fallback(lookup, member);
+            }
+            if sum.axes.iter().any(|axis| axis.segments.len() > 1) {
+                self.step("split_by_owner", member, element);
+            }
+            self.step(if join.relations.len() > 1 { "push_down" } else { "scan_once_for_all" }, member, lookup)
+        });
+        Some(lookups.collect())
+    }
+
+    /// Branches on the segment of each axis, down to an element of one block.
+    fn choose_block<'s>(
+        &mut self,
+        axes: &'s [Axis],
+        chosen: &mut Choice<'s>,
+        ty: Type,
+        totals: &BTreeMap<Block, TermId>,
+    ) -> TermId {
+        let Some((axis, rest)) = axes.split_first() else {
+            let block = totals[&block_of(&chosen.iter().map(|&(segment, _)| segment).collect_vec(), &ty)];
+            let vectors = chosen.iter().filter(|(segment, _)| segment.factors.iter().any(Factor::is_vector));
+            let in_order = vectors.sorted_by_key(|(segment, _)| &segment.factors);
+            return in_order.fold(block, |sums, &(_, offset)| self.terms.at(sums, offset));
+        };
+        let position = self.position_on(axis);
+        let mut numbers = vec![0; axis.length];
+        for (number, segment) in axis.segments.iter().enumerate() {
+            segment.members.iter().for_each(|&member| numbers[member] = number);
+        }
+        let segment_number = self.constant_at(&numbers, position);
+        let mut branches = None;
+        for (number, segment) in axis.segments.iter().enumerate().rev() {
+            // Other positions get offset 0, so that the read is in range wherever it is moved to.
+            let mut offsets = vec![0; axis.length];
+            segment.members.iter().enumerate().for_each(|(offset, &member)| offsets[member] = offset);
+            let offset = if axis.segments.len() == 1 { position } else { self.constant_at(&offsets, position) };
+            chosen.push((segment, offset));
+            let element = self.choose_block(rest, chosen, ty.clone(), totals);
+            chosen.pop();
+            branches = Some(branches.map_or(element, |later| {
+                let number = self.terms.int(number as i64);
+                let is_here = self.terms.prim(Prim::Eq, &[segment_number, number]);
+                self.terms.if_else(is_here, element, later)
+            }));
+        }
+        branches.expect("an axis has a position")
+    }
+
+    fn position_on(&mut self, axis: &Axis) -> TermId {
+        let mut position = None;
+        for &var in &axis.vars {
+            let own = self.terms.var(var);
+            position = Some(position.zip(self.terms.bound_of(var)).map_or(own, |(outer, count)| {
+                let start = self.terms.prim(Prim::Mul, &[outer, count]);
+                self.terms.prim(Prim::Add, &[start, own])
+            }));
+        }
+        position.unwrap_or_else(|| self.terms.int(0))
+    }
+
+    fn constant_at(&mut self, values: &[usize], position: TermId) -> TermId {
+        let literals: Vec<_> = values.iter().map(|&value| self.terms.int(value as i64)).collect();
+        let list = self.terms.fixed_list(&literals);
+        self.terms.at(list, position)
+    }
+
+    fn note_plan(&mut self, join: &Join, plan: &Plan, sums: usize) {
+        let name = |at: usize| self.relation_name(&join.relations[at]);
+        let flows = plan
+            .views
+            .keys()
+            .filter_map(|view| Some(format!("{} → {}", name(view.of), name(view.towards?))))
+            .join(", ");
+        if !flows.is_empty() {
+            let roots = plan.roots.iter().unique().map(|&root| name(root)).join(" and ");
+            self.report.notes.push(format!("A batch of {sums} over a join flows {flows}, and is totalled at {roots}."));
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! A costly term that placement cannot hoist, because it depends on an inner loop's position, goes in a table that
+//! placement can.
+
+use rustc_hash::FxHashMap;
+use rw_ir::{Clause, Mark, Op, Risk, Role, TermId, Var};
+
+use crate::Rewriter;
+use crate::rewriter::MOST_CELLS;
+
+/// A table must save this many times its own work, and each cell this much.
+const SAVING: f64 = 2.0;
+const LEAST_WORK: f64 = 12.0;
+
+/// A loop around a term.
+#[derive(Clone, Copy)]
+struct Level {
+    var: Var,
+    /// How often its body is reached each time that it runs.
+    turns: f64,
+}
+
+type Memo = FxHashMap<(TermId, Vec<Var>), TermId>;
+
+impl Rewriter<'_> {
+    pub fn memoise(&mut self, root: TermId) -> TermId {
+        self.memoise_within(root, &[], &mut Memo::default())
+    }
+
+    fn memoise_within(&mut self, term: TermId, around: &[Level], memo: &mut Memo) -> TermId {
+        if !self.terms.loops(term) || *self.terms.op(term) == Op::Mark(Mark::Cold) {
+            return term;
+        }
+        // Placement takes the term out of the loops inside the last one that it depends on.
+        let around =
+            &around[..around.iter().rposition(|level| self.terms.mentions(term, level.var)).map_or(0, |at| at + 1)];
+        let key = (term, around.iter().map(|level| level.var).collect());
+        if let Some(&done) = memo.get(&key) {
+            return done;
+        }
+        let result = match self.table_for(term, around) {
+            Some((outside, vars)) => {
+                let inside = vars.iter().map(|&var| Level { var, turns: self.trips(var) });
+                let levels: Vec<_> = around[..outside].iter().copied().chain(inside).collect();
+                let element = self.memoise_within(term, &levels, memo);
+                self.at_source_of(term, |this| this.looked_up(element, &vars))
+            }
+            None => self.memoise_operands(term, around, memo),
+        };
+        memo.insert(key, result);
+        result
+    }
+
+    fn memoise_operands(&mut self, term: TermId, around: &[Level], memo: &mut Memo) -> TermId {
+        let (binders, mut args) = (self.terms.op(term).binders(), self.terms.args(term).to_vec());
+        let clauses = self.terms.comprehension(term).map(|fold| fold.clauses).unwrap_or_default();
+        let (mut levels, outer) = (around.to_vec(), around.len());
+        for (at, arg) in args.iter_mut().enumerate() {
+            for &(var, _) in binders.iter().filter(|&&(_, from)| from == at) {
+                let is_state = matches!(self.terms.role(var), Role::State { .. });
+                levels.push(Level { var, turns: if is_state { 1.0 } else { self.trips(var) } });
+            }
+            let test =
+                at.checked_sub(1).and_then(|before| clauses.get(before)).filter(|(clause, _)| *clause == Clause::If);
+            if let (Some(&(_, test)), Some(level)) = (test, levels[outer..].last_mut()) {
+                level.turns *= self.estimator.selectivity(&self.terms, test);
+            }
+            *arg = self.memoise_within(*arg, &levels, memo);
+        }
+        self.terms.with_args(term, &args)
+    }
+
+    /// How many loops a term's table would stay inside, and the variables that index it.
+    fn table_for(&self, term: TermId, around: &[Level]) -> Option<(usize, Vec<Var>)> {
+        let is_reduction = matches!(self.terms.op(term), Op::Fold(..) | Op::Loop { .. } | Op::While { .. });
+        if !is_reduction || around.is_empty() || self.own_work(term) < LEAST_WORK {
+            return None;
+        }
+        let mut needed = self.terms.free(term).to_vec();
+        self.terms.add_enclosing_variables(&mut needed);
+        let is_needed = |at: usize| {
+            let is_shadowed = around[at + 1..].iter().any(|inner| inner.var == around[at].var);
+            needed.contains(&around[at].var) && !is_shadowed
+        };
+        let is_index = |at: usize| matches!(self.terms.role(around[at].var), Role::Index { .. });
+        let first_free = (0..around.len()).rfind(|&at| is_needed(at) && !is_index(at)).map_or(0, |at| at + 1);
+        (first_free..around.len()).filter(|&outside| !is_needed(outside)).find_map(|outside| {
+            let vars: Vec<_> = (outside..around.len()).filter(|&at| is_needed(at)).map(|at| around[at].var).collect();
+            let cells: f64 = vars.iter().map(|&var| self.trips(var)).product();
+            let evaluations: f64 = around[outside..].iter().map(|level| level.turns).product();
+            let each = if self.terms.ty(term).is_scalar() { 1.0 } else { self.size(term) };
+            let fits = cells * each <= MOST_CELLS || (vars.len() == 1 && each == 1.0);
+            (fits && evaluations >= SAVING * cells).then_some((outside, vars))
+        })
+    }
+
+    /// The work of a loop, without what is hoisted out of it.
+    fn own_work(&self, term: TermId) -> f64 {
+        let vars: Vec<_> = self.terms.op(term).binders().into_iter().map(|(var, _)| var).collect();
+        let inside = self.terms.args(term).iter().flat_map(|&arg| self.dependent_parts(arg, &vars));
+        let per_turn: f64 = inside.map(|part| if self.terms.op(part).loops() { LEAST_WORK } else { 1.0 }).sum();
+        per_turn * vars.iter().map(|&var| self.trips(var)).product::<f64>()
+    }
+
+    fn looked_up(&mut self, term: TermId, vars: &[Var]) -> TermId {
+        let table = self.tabulate(vars, term);
+        self.terms.name_term(table, "memo".into());
+        let mut lookup = self.look_up(table, vars);
+        if self.terms.risk(term) != Risk::None {
+            lookup = self.with_fallback(lookup, term);
+        }
+        self.step("memoise", term, lookup)
+    }
+}

@@ -1,0 +1,209 @@
+//! What all the passes share: the terms, the estimates and the record of steps.
+
+use rustc_hash::FxHashMap;
+use rw_ir::{
+    Clause, Comprehension, Estimator, Mark, Monoid, Op, Prim, Program, Risk, Role, Statistics, Step, TermId, Terms,
+    Type, Var,
+};
+
+use crate::catalogue::rule_named;
+use crate::{Options, Report};
+
+pub(crate) type Clauses = [(Clause, TermId)];
+
+/// The longest list of features that is taken apart element by element.
+const MOST_FEATURES: i64 = 4096;
+/// The most cells in a table that a rule adds.
+pub(crate) const MOST_CELLS: f64 = (1 << 24) as f64;
+
+pub(crate) struct Rewriter<'a> {
+    pub terms: Terms,
+    pub estimator: Estimator<'a>,
+    pub report: Report,
+    pub simplified: FxHashMap<TermId, TermId>,
+    recording: bool,
+}
+
+impl<'a> Rewriter<'a> {
+    pub fn new(terms: Terms, statistics: &'a dyn Statistics, options: &Options) -> Self {
+        let (report, simplified) = Default::default();
+        Rewriter { terms, estimator: Estimator::new(statistics), report, simplified, recording: options.record_steps }
+    }
+
+    /// Records a use of a rule, and gives `after`.
+    pub fn step(&mut self, rule: &str, before: TermId, after: TermId) -> TermId {
+        self.terms.inherit_name(after, before);
+        if self.recording {
+            let rule = rule_named(rule);
+            let cost = self.estimator.work(&self.terms, after) * self.evaluations(after);
+            self.report.steps.push(Step { stage: rule.stage, rule: rule.name().into(), before, after, cost });
+        }
+        after
+    }
+
+    /// Runs `explore` without recording its steps, since its result may not be used.
+    pub fn unrecorded<T>(&mut self, explore: impl FnOnce(&mut Self) -> T) -> T {
+        let recording = std::mem::replace(&mut self.recording, false);
+        let result = explore(self);
+        self.recording = recording;
+        result
+    }
+
+    /// Runs `make` so that the terms that it makes point at the source of `original`.
+    pub fn at_source_of<T>(&mut self, original: TermId, make: impl FnOnce(&mut Self) -> T) -> T {
+        let span = self.terms.span_of(original);
+        let outer = std::mem::replace(&mut self.terms.span, span);
+        let made = make(self);
+        self.terms.span = outer;
+        made
+    }
+
+    pub fn place(mut self, root: TermId) -> (Program, Report) {
+        let mut program = Program { terms: self.terms, root };
+        let hoisted = rw_ir::place(&mut program);
+        self.terms = program.terms;
+        for left in hoisted.iter().rev() {
+            self.step("hoist", left.term, left.term);
+        }
+        (Program { terms: self.terms, root: program.root }, self.report)
+    }
+
+    pub fn size(&self, term: TermId) -> f64 {
+        self.estimator.size(&self.terms, term)
+    }
+
+    pub fn trips(&self, var: Var) -> f64 {
+        self.estimator.trips(&self.terms, var).max(1.0)
+    }
+
+    /// How often a term is evaluated, if it leaves every loop that it can.
+    pub fn evaluations(&self, term: TermId) -> f64 {
+        self.estimator.evaluations(&self.terms, self.terms.free(term))
+    }
+
+    /// How often each clause is reached, and last the body, in one evaluation of a fold.
+    pub fn passes(&self, clauses: &Clauses) -> Vec<f64> {
+        let (kinds, operands): (Vec<_>, Vec<_>) = clauses.iter().copied().unzip();
+        self.estimator.passes(&self.terms, &kinds, &operands)
+    }
+
+    /// The number of values of a variable that ranges over a short list of known length, such as a model's features.
+    pub fn feature_count(&self, var: Var) -> Option<usize> {
+        let Role::Index { count } = self.terms.role(var) else { return None };
+        self.terms.as_int(count).filter(|count| (1..=MOST_FEATURES).contains(count)).map(|count| count as usize)
+    }
+
+    pub fn close(&mut self, fold: &Comprehension) -> TermId {
+        self.terms.fold(fold.monoid.clone(), &fold.clauses, fold.body)
+    }
+
+    /// The clauses and body of what [`Self::close`] gave, which is just the body if there were no clauses.
+    pub fn reopen(&mut self, closed: TermId, monoid: &Monoid, had_clauses: bool) -> (Vec<(Clause, TermId)>, TermId) {
+        let fold = if had_clauses { self.terms.open_fold(closed) } else { None };
+        fold.filter(|fold| fold.monoid == *monoid).map_or((Vec::new(), closed), |fold| (fold.clauses, fold.body))
+    }
+
+    pub fn number(&mut self, value: i64, ty: &Type) -> TermId {
+        if *ty == Type::Int { self.terms.int(value) } else { self.terms.real(value as f64) }
+    }
+
+    pub fn is_one(&self, term: TermId) -> bool {
+        self.terms.is_identity(&Monoid::Mul, term)
+    }
+
+    /// The number of terms of a fold, as an int or a real.
+    pub fn count(&mut self, clauses: &Clauses, ty: &Type) -> TermId {
+        let one = self.number(1, ty);
+        let count = self.terms.fold(Monoid::Add, clauses, one);
+        self.count_without_loop(count).unwrap_or(count)
+    }
+
+    /// A monoid's identity, as a literal where there is one.
+    pub fn identity(&mut self, monoid: &Monoid, ty: &Type) -> TermId {
+        match monoid {
+            Monoid::Mul => self.number(1, ty),
+            Monoid::All => self.terms.bool(true),
+            Monoid::Fields(_) | Monoid::Each(_) => self.terms.identity(monoid, ty.clone()),
+            _ => self.terms.zero(ty.clone()),
+        }
+    }
+
+    /// The operands of a chain of one operator, such as the factors of a product.
+    pub fn operands_of(&self, prim: Prim, term: TermId) -> Vec<TermId> {
+        let (mut pending, mut found) = (vec![term], Vec::new());
+        while let Some(term) = pending.pop() {
+            match self.terms.view(term) {
+                // Repeated squaring shares its operands, and would otherwise give exponentially many.
+                (Op::Prim(own), &[a, b]) if *own == prim && found.len() + pending.len() < MOST_FEATURES as usize => {
+                    pending.extend([b, a]);
+                }
+                _ => found.push(term),
+            }
+        }
+        found
+    }
+
+    pub fn chain(&mut self, prim: Prim, operands: &[TermId]) -> Option<TermId> {
+        operands.iter().copied().reduce(|a, b| self.terms.prim(prim, &[a, b]))
+    }
+
+    /// One key from the values that are compared.
+    pub fn key(&mut self, parts: &[TermId]) -> TermId {
+        match parts {
+            [] => self.terms.int(0),
+            [single] => *single,
+            _ => self.terms.tuple(parts),
+        }
+    }
+
+    /// The tests that keep `nan` out of a dictionary whose keys stand for `==`, under which it matches nothing.
+    pub fn not_nan_filters(&mut self, keys: &[TermId]) -> Vec<(Clause, TermId)> {
+        let reals: Vec<_> = keys.iter().filter(|&&key| *self.terms.ty(key) == Type::Real).collect();
+        reals.into_iter().map(|&key| (Clause::If, self.terms.prim(Prim::Eq, &[key, key]))).collect()
+    }
+
+    /// Whether a plan that evaluates more of a fold than is written could fail where the fold does not.
+    pub fn is_risky(&self, fold: TermId) -> bool {
+        let (op, args) = self.terms.view(fold);
+        self.terms.risk(fold) == Risk::Fault || self.terms.own_risk(op, args, self.terms.ty(fold)) != Risk::None
+    }
+
+    /// `attempt`, and if that fails, `original`: so only the errors of the original are seen.
+    pub fn with_fallback(&mut self, attempt: TermId, original: TermId) -> TermId {
+        let fallback = self.terms.mark(Mark::Cold, original);
+        self.terms.add(Op::Otherwise, &[attempt, fallback])
+    }
+
+    /// Lists of `element`, nested over these index variables, the first outermost.
+    pub fn tabulate(&mut self, vars: &[Var], element: TermId) -> TermId {
+        vars.iter().rfold(element, |element, &var| self.terms.build(var, element))
+    }
+
+    pub fn look_up(&mut self, table: TermId, vars: &[Var]) -> TermId {
+        vars.iter().fold(table, |list, &var| {
+            let position = self.terms.var(var);
+            self.terms.at(list, position)
+        })
+    }
+
+    /// Sorts variables so that each comes after those that its count mentions, and else the longest is innermost.
+    pub fn sort_by_nesting(&self, vars: &mut [Var]) {
+        vars.sort_by_cached_key(|&var| {
+            let mut enclosing = vec![var];
+            self.terms.add_enclosing_variables(&mut enclosing);
+            (enclosing.len(), self.trips(var) as u64, var)
+        });
+    }
+}
+
+/// The rough cost of one operator, in additions.
+pub(crate) fn operator_work(op: &Op) -> f64 {
+    use Prim::*;
+    match op {
+        Op::Prim(Add | Sub | Mul | Neg | Abs | Min | Max | Eq | Ne | Lt | Le | Not) | Op::If | Op::Index => 1.0,
+        Op::Prim(BoolToInt | IntToReal) => 0.5,
+        Op::Prim(Div | Sqrt | Floor | Ceil | Round | RealToInt) => 4.0,
+        Op::Prim(_) | Op::Get | Op::Entry => 20.0,
+        _ => 0.0,
+    }
+}

@@ -1,0 +1,140 @@
+//! The run-time test that a multiplied-out sum has not lost its digits to cancellation.
+//!
+//! Its rounding error is about the *magnitude* of its terms: the body with each coefficient replaced by its absolute
+//! value and each atom by its root mean square. Those moments are sums like the others, and share their scans.
+
+use rw_ir::{Comprehension, Mark, Monoid, Prim, Role, TermId, Type, Var};
+
+use super::expand::Polynomial;
+use crate::Rewriter;
+
+/// How many times the result the magnitude may be: about five of sixteen digits are lost.
+const MOST_LOSS: f64 = 1e5;
+/// How many times its spread over the rows a residual's magnitude may be.
+const MOST_OFFSET: f64 = 1e4;
+
+impl Rewriter<'_> {
+    pub(super) fn accuracy_test(&mut self, fold: &Comprehension, body: &Polynomial, result: TermId) -> TermId {
+        let (count, magnitude) = (self.count(&fold.clauses, &Type::Real), self.magnitude(fold, body));
+        let (total, size) = (self.terms.prim(Prim::Mul, &[count, magnitude]), self.terms.prim(Prim::Abs, &[result]));
+        let mut accurate = self.is_within(total, MOST_LOSS, size);
+        // An iteration drives a sum of residuals to zero, where no way of summing keeps its digits. It needs them
+        // only on the scale of the data.
+        if let Some(residual) = self.residual(body) {
+            let (magnitude, spread) = (self.magnitude(fold, &residual), self.spread(fold, &residual));
+            let is_centred = self.is_within(magnitude, MOST_OFFSET, spread);
+            accurate = self.terms.or(is_centred, accurate);
+        }
+        // A factor that is not finite shows in its product with an empty sum, but is lost if it moves into it.
+        let mut pending = vec![body];
+        while let Some(part) = pending.pop() {
+            pending.extend(part.parts());
+            if let Polynomial::Series(var, _) = part
+                && let Some(count) = self.terms.bound_of(*var)
+            {
+                let zero = self.terms.int(0);
+                let is_whole = self.terms.free(count).iter().all(|&var| self.terms.mentions(result, var));
+                let has_terms =
+                    if is_whole { self.terms.prim(Prim::Lt, &[zero, count]) } else { self.terms.bool(false) };
+                let has_terms = self.fold_constants(has_terms).unwrap_or(has_terms);
+                accurate = self.terms.and(has_terms, accurate);
+            }
+        }
+        accurate
+    }
+
+    /// `value <= times * scale`, but true for `nan`, which the sum as written would give too.
+    fn is_within(&mut self, value: TermId, times: f64, scale: TermId) -> TermId {
+        let times = self.terms.real(times);
+        let most = self.terms.prim(Prim::Mul, &[times, scale]);
+        let exceeds = self.terms.prim(Prim::Lt, &[most, value]);
+        self.terms.prim(Prim::Not, &[exceeds])
+    }
+
+    fn magnitude(&mut self, fold: &Comprehension, polynomial: &Polynomial) -> TermId {
+        self.evaluate(polynomial, &mut |this, part| match *part {
+            Polynomial::Coefficient(value) => Some(this.terms.prim(Prim::Abs, &[value])),
+            Polynomial::Atom(atom) => {
+                let square = this.moment(fold, &[atom, atom]);
+                Some(this.terms.prim(Prim::Sqrt, &[square]))
+            }
+            _ => None,
+        })
+    }
+
+    /// Like the magnitude, but with standard deviations, and without the terms that are the same for every row.
+    fn spread(&mut self, fold: &Comprehension, residual: &Polynomial) -> TermId {
+        self.evaluate(residual, &mut |this, part| match part {
+            Polynomial::Coefficient(value) => Some(this.terms.prim(Prim::Abs, &[*value])),
+            &Polynomial::Atom(atom) => {
+                let (mean, square) = (this.moment(fold, &[atom]), this.moment(fold, &[atom, atom]));
+                let (squared_mean, zero) = (this.terms.prim(Prim::Mul, &[mean, mean]), this.terms.real(0.0));
+                let variance = this.terms.prim(Prim::Sub, &[square, squared_mean]);
+                let variance = this.terms.prim(Prim::Max, &[variance, zero]);
+                Some(this.terms.prim(Prim::Sqrt, &[variance]))
+            }
+            Polynomial::Sum(parts) => {
+                let varying = parts.iter().filter(|part| has_atom(part));
+                let spreads: Vec<_> = varying.map(|part| this.spread(fold, part)).collect();
+                this.chain(Prim::Add, &spreads)
+            }
+            _ => None,
+        })
+    }
+
+    /// The mean of a product of atoms.
+    fn moment(&mut self, fold: &Comprehension, atoms: &[TermId]) -> TermId {
+        let marked: Vec<_> = atoms.iter().map(|&atom| self.terms.mark(Mark::Atom, atom)).collect();
+        let product = self.chain(Prim::Mul, &marked).unwrap_or(marked[0]);
+        let (sum, count) =
+            (self.terms.fold(Monoid::Add, &fold.clauses, product), self.count(&fold.clauses, &Type::Real));
+        self.terms.prim(Prim::Div, &[sum, count])
+    }
+
+    /// The one factor of a body that is a sum, if it depends on the state of a loop.
+    fn residual(&self, body: &Polynomial) -> Option<Polynomial> {
+        let sums: Vec<_> = self.factorised(body).into_iter().filter(Polynomial::has_sums).collect();
+        let [residual] = <[_; 1]>::try_from(sums).ok()?;
+        let is_state = |&var: &Var| matches!(self.terms.role(var), Role::State { .. });
+        self.mentions_where(&residual, &is_state).then_some(residual)
+    }
+
+    fn mentions_where(&self, polynomial: &Polynomial, wanted: &impl Fn(&Var) -> bool) -> bool {
+        match polynomial {
+            Polynomial::Coefficient(term) | Polynomial::Atom(term) => self.terms.free(*term).iter().any(wanted),
+            _ => polynomial.parts().iter().any(|part| self.mentions_where(part, wanted)),
+        }
+    }
+
+    /// The factors of a polynomial, with those that all the terms of a sum share taken out of it.
+    fn factorised(&self, polynomial: &Polynomial) -> Vec<Polynomial> {
+        match polynomial {
+            Polynomial::Product(factors) => factors.iter().flat_map(|factor| self.factorised(factor)).collect(),
+            Polynomial::Series(var, term) => {
+                let varies = |factor: &Polynomial| self.mentions_where(factor, &|other| other == var);
+                let (inside, mut shared): (Vec<_>, Vec<_>) = self.factorised(term).into_iter().partition(varies);
+                shared.push(Polynomial::Series(*var, Box::new(Polynomial::Product(inside))));
+                shared
+            }
+            Polynomial::Sum(terms) => {
+                let mut terms: Vec<_> = terms.iter().map(|term| self.factorised(term)).collect();
+                let mut shared = Vec::new();
+                for factor in terms[0].clone() {
+                    let places: Option<Vec<_>> =
+                        terms.iter().map(|term| term.iter().position(|own| *own == factor)).collect();
+                    if let Some(places) = places {
+                        terms.iter_mut().zip(places).for_each(|(term, at)| drop(term.remove(at)));
+                        shared.push(factor);
+                    }
+                }
+                shared.push(Polynomial::Sum(terms.into_iter().map(Polynomial::Product).collect()));
+                shared
+            }
+            leaf => vec![leaf.clone()],
+        }
+    }
+}
+
+fn has_atom(polynomial: &Polynomial) -> bool {
+    matches!(polynomial, Polynomial::Atom(_)) || polynomial.parts().iter().any(has_atom)
+}

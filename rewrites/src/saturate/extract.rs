@@ -1,0 +1,116 @@
+//! Chooses the cheapest form of each class, and records the steps that led to it.
+
+use egg::Id;
+use rustc_hash::{FxHashMap, FxHashSet};
+use rw_ir::{Mark, Monoid, Op, TermId};
+
+use super::Graph;
+use super::cost::Price;
+use crate::Rewriter;
+
+/// A later form must be this much cheaper, so that a program stays as written where nothing is gained.
+const WORTH_A_CHANGE: f64 = 0.98;
+
+struct Extraction<'g> {
+    graph: &'g Graph,
+    /// `None` while a class is being priced, so that no form is chosen that contains its own class.
+    chosen: FxHashMap<Id, Option<(TermId, Price)>>,
+    /// Lists that are built in any case.
+    paid_for: FxHashSet<Id>,
+    built: FxHashMap<Id, TermId>,
+    recorded: FxHashSet<TermId>,
+}
+
+impl Rewriter<'_> {
+    pub(super) fn extract(&mut self, graph: &Graph, root: TermId) -> TermId {
+        let (chosen, paid_for, built, recorded) = Default::default();
+        let mut extraction = Extraction { graph, chosen, paid_for, built, recorded };
+        self.choose(&mut extraction, root);
+        // Each user of a list was charged for all of it. Those that fused it for that reason choose again.
+        extraction.paid_for = self.lists_built(&extraction, root);
+        extraction.chosen.clear();
+        match self.choose(&mut extraction, root) {
+            Some(_) => self.build(&mut extraction, root),
+            None => root,
+        }
+    }
+
+    fn choose(&mut self, extraction: &mut Extraction, term: TermId) -> Option<Price> {
+        let class = extraction.graph.class(term);
+        if let Some(known) = extraction.chosen.get(&class) {
+            return known.as_ref().map(|(_, price)| price.clone());
+        }
+        extraction.chosen.insert(class, None);
+        let forms = extraction.graph.forms(term);
+        let mut best: Option<(TermId, Price, f64)> = None;
+        for &form in forms {
+            // A form can stand wherever its class does only if it needs no variable that another form lacks.
+            let is_in_scope = |&var| forms.iter().all(|&other| self.terms.mentions(other, var));
+            if !self.terms.free(form).iter().all(is_in_scope) {
+                continue;
+            }
+            let Some(price) = self.price_of_form(extraction, form) else { continue };
+            let total = if forms.len() > 1 { self.total(&price) } else { 0.0 };
+            if best.as_ref().is_none_or(|(_, _, least)| total < least * WORTH_A_CHANGE) {
+                best = Some((form, price, total));
+            }
+        }
+        let Some((form, mut price, _)) = best else {
+            extraction.chosen.remove(&class);
+            return None;
+        };
+        if extraction.paid_for.contains(&class) || *self.terms.op(form) == Op::Mark(Mark::Cold) {
+            price = Price::default();
+        }
+        extraction.chosen.insert(class, Some((form, price.clone())));
+        Some(price)
+    }
+
+    fn price_of_form(&mut self, extraction: &mut Extraction, form: TermId) -> Option<Price> {
+        let args = self.terms.args(form).to_vec();
+        let operands: Vec<_> = args.into_iter().map(|arg| self.choose(extraction, arg)).collect::<Option<_>>()?;
+        Some(self.price(form, &operands))
+    }
+
+    fn lists_built(&self, extraction: &Extraction, root: TermId) -> FxHashSet<Id> {
+        let (mut pending, mut seen, mut lists) = (vec![root], FxHashSet::default(), FxHashSet::default());
+        while let Some(term) = pending.pop() {
+            let class = extraction.graph.class(term);
+            let Some(Some((form, _))) = extraction.chosen.get(&class).filter(|_| seen.insert(class)) else { continue };
+            match self.terms.op(*form) {
+                Op::Mark(Mark::Cold) => continue,
+                Op::Build(..) | Op::Fold(Monoid::Concat, _) => drop(lists.insert(class)),
+                _ => {}
+            }
+            pending.extend(self.terms.args(*form));
+        }
+        lists
+    }
+
+    fn build(&mut self, extraction: &mut Extraction, term: TermId) -> TermId {
+        let class = extraction.graph.class(term);
+        if let Some(&built) = extraction.built.get(&class) {
+            return built;
+        }
+        let Some(&Some((form, _))) = extraction.chosen.get(&class) else { return term };
+        self.record_derivation(extraction, form);
+        let mut args = self.terms.args(form).to_vec();
+        for arg in &mut args {
+            *arg = self.build(extraction, *arg);
+        }
+        let built = self.terms.with_args(form, &args);
+        self.terms.inherit_name(built, term);
+        extraction.built.insert(class, built);
+        built
+    }
+
+    fn record_derivation(&mut self, extraction: &mut Extraction, form: TermId) {
+        let Some(derivation) = extraction.graph.derivations.get(&form) else { return };
+        if extraction.recorded.insert(form) {
+            for earlier in [Some(derivation.before), derivation.through].into_iter().flatten() {
+                self.record_derivation(extraction, earlier);
+            }
+            self.step(derivation.rule, derivation.before, form);
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! Equality saturation: finds the forms that a program can take, and takes the cheapest.
+//!
+//! Each e-class lists the whole terms that were added to it, its *forms*. Rules match those, so they can substitute
+//! and ask for free variables as any pass does, and look through the classes of operands for other forms.
+
+mod accuracy;
+mod cost;
+mod expand;
+mod extract;
+mod fuse;
+mod pattern;
+
+use egg::{Analysis, DidMerge, EGraph, Id, Language};
+use rustc_hash::{FxHashMap, FxHashSet};
+use rw_ir::{Mark, Op, TermId, Terms};
+
+use crate::Rewriter;
+use crate::simplify::Applier;
+
+/// The e-nodes that rules may add.
+const NODE_BUDGET: usize = 30_000;
+const ROUND_BUDGET: usize = 60;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct ENode {
+    op: Op,
+    children: Vec<Id>,
+}
+
+impl Language for ENode {
+    type Discriminant = Op;
+
+    fn discriminant(&self) -> Op {
+        self.op.clone()
+    }
+
+    fn matches(&self, other: &Self) -> bool {
+        self.op == other.op && self.children.len() == other.children.len()
+    }
+
+    fn children(&self) -> &[Id] {
+        &self.children
+    }
+
+    fn children_mut(&mut self) -> &mut [Id] {
+        &mut self.children
+    }
+}
+
+/// Keeps the forms of each class, oldest first.
+#[derive(Default)]
+struct Forms;
+
+impl Analysis<ENode> for Forms {
+    type Data = Vec<TermId>;
+
+    fn make(_: &mut EGraph<ENode, Self>, _: &ENode, _: Id) -> Vec<TermId> {
+        Vec::new()
+    }
+
+    fn merge(&mut self, forms: &mut Vec<TermId>, more: Vec<TermId>) -> DidMerge {
+        forms.extend(more);
+        forms.sort_unstable();
+        // A class's forms do not depend on those of its operands, so nothing needs to be recomputed.
+        DidMerge(false, false)
+    }
+}
+
+/// How a form was first found.
+#[derive(Clone, Copy)]
+struct Derivation {
+    rule: &'static str,
+    before: TermId,
+    /// The form of the body that the rule matched, if it was not the one in `before`.
+    through: Option<TermId>,
+}
+
+#[derive(Default)]
+struct Graph {
+    classes: EGraph<ENode, Forms>,
+    class_of: FxHashMap<TermId, Id>,
+    /// The terms that some rule may match, oldest first.
+    subjects: Vec<TermId>,
+    derivations: FxHashMap<TermId, Derivation>,
+}
+
+impl Graph {
+    fn add(&mut self, terms: &Terms, root: TermId) -> Id {
+        for term in terms.reachable_through(root, |term| !self.class_of.contains_key(&term)) {
+            if self.class_of.contains_key(&term) {
+                continue;
+            }
+            let (op, args) = terms.view(term);
+            let id = self
+                .classes
+                .add(ENode { op: op.clone(), children: args.iter().map(|arg| self.class_of[arg]).collect() });
+            self.classes[id].data.push(term);
+            self.class_of.insert(term, id);
+            if matches!(op, Op::Fold(..) | Op::Mark(Mark::Polynomial)) {
+                self.subjects.push(term);
+            }
+        }
+        self.class(root)
+    }
+
+    fn class(&self, term: TermId) -> Id {
+        self.classes.find(self.class_of[&term])
+    }
+
+    fn forms(&self, term: TermId) -> &[TermId] {
+        &self.classes[self.class(term)].data
+    }
+
+    fn equate(&mut self, terms: &Terms, after: TermId, derivation: Derivation) {
+        let (old, new) = (self.class(derivation.before), self.add(terms, after));
+        if self.classes.union(old, new) {
+            self.derivations.entry(after).or_insert(derivation);
+        }
+    }
+}
+
+impl<'a> Rewriter<'a> {
+    /// The rules that take the fold that they match apart. `expand` waits until none applies.
+    const FUSIONS: [Applier<'a>; 4] = [
+        ("inline_elements", Self::inline_elements),
+        ("fuse", Self::fuse),
+        ("sum_of_records", Self::sum_of_records),
+        ("sum_of_vectors", Self::sum_of_vectors),
+    ];
+
+    pub fn saturate(&mut self, root: TermId) -> TermId {
+        let mut graph = Graph::default();
+        graph.add(&self.terms, root);
+        let outcome = self.unrecorded(|this| this.grow(&mut graph));
+        self.report.notes.push(format!("The e-graph {outcome}, with {} nodes.", graph.classes.total_size()));
+        let cheapest = self.extract(&graph, root);
+        self.without_marks(cheapest)
+    }
+
+    /// Applies rules until none adds anything or a budget is spent, and says which.
+    fn grow(&mut self, graph: &mut Graph) -> &'static str {
+        let most_nodes = graph.classes.total_size() + NODE_BUDGET;
+        let mut tried = FxHashSet::default();
+        for _ in 0..ROUND_BUDGET {
+            let tried_before = tried.len();
+            for subject in graph.subjects.clone() {
+                for (after, derivation) in self.at_source_of(subject, |this| this.new_forms(graph, subject, &mut tried))
+                {
+                    graph.equate(&self.terms, after, derivation);
+                }
+                if graph.classes.total_size() > most_nodes {
+                    graph.classes.rebuild();
+                    return "reached its budget of nodes";
+                }
+            }
+            graph.classes.rebuild();
+            if tried.len() == tried_before {
+                return "saturated";
+            }
+        }
+        "reached its budget of rounds"
+    }
+
+    /// What the rules make of a subject, with each form of its body that has not been tried.
+    fn new_forms(
+        &mut self,
+        graph: &Graph,
+        before: TermId,
+        tried: &mut FxHashSet<(TermId, TermId)>,
+    ) -> Vec<(TermId, Derivation)> {
+        let derived = |through| move |(rule, after)| (after, Derivation { rule, before, through });
+        let &[.., body] = self.terms.args(before) else { return Vec::new() };
+        if *self.terms.op(body) == Op::Mark(Mark::Polynomial) {
+            let bodies = graph.forms(body).iter().filter(|&&form| tried.insert((before, form)));
+            let rewrite = |&form| self.apply_laws_to_sum(before, form).into_iter().map(derived(Some(form)));
+            return bodies.flat_map(rewrite).collect();
+        }
+        let found = match self.terms.op(before) {
+            _ if !tried.insert((before, body)) => Vec::new(),
+            Op::Mark(_) => self.apply_laws_to_body(body),
+            _ => self.fusions_or_expansions(before),
+        };
+        found.into_iter().map(derived(None)).collect()
+    }
+
+    fn fusions_or_expansions(&mut self, fold: TermId) -> Vec<(&'static str, TermId)> {
+        if self.has_atoms(fold) {
+            return Vec::new();
+        }
+        let fused = |(rule, apply): Applier<'a>| {
+            let after = apply(self, fold)?;
+            Some((rule, self.simplify(after))).filter(|&(_, after)| after != fold)
+        };
+        let fusions: Vec<_> = Self::FUSIONS.into_iter().filter_map(fused).collect();
+        if fusions.is_empty() {
+            self.expansions(fold).into_iter().map(|after| ("expand", after)).collect()
+        } else {
+            fusions
+        }
+    }
+
+    /// Drops the marks that only guide this search.
+    pub fn without_marks(&mut self, root: TermId) -> TermId {
+        self.rewrite(
+            root,
+            |_, _| true,
+            |this, _, term| match this.terms.view(term) {
+                (Op::Mark(Mark::Atom | Mark::Polynomial), &[value]) => Some(value),
+                _ => None,
+            },
+        )
+    }
+}

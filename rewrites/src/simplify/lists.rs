@@ -1,0 +1,137 @@
+//! Lists that need not be built, or not in full.
+
+use rw_ir::{Clause, Comprehension, Extent, Fault, Monoid, Op, Prim, TermId, Type, Var};
+
+use crate::Rewriter;
+use crate::rewriter::operator_work;
+
+/// The most work in one value that is repeated rather than stored.
+const CHEAP: f64 = 4.0;
+
+impl Rewriter<'_> {
+    pub(super) fn inline_cheap_element(&mut self, term: TermId) -> Option<TermId> {
+        let (op @ (Op::At | Op::Index), &[list, position]) = self.terms.view(term) else { return None };
+        let (&Op::Build(var, _), &[count, element]) = self.terms.view(list) else { return None };
+        if !self.is_cheap(element, &[var]) {
+            return None;
+        }
+        if *op == Op::At {
+            return Some(self.terms.substitute(element, &[(var, position)]));
+        }
+        let zero = self.terms.int(0);
+        let bounds = [self.terms.prim(Prim::Le, &[zero, position]), self.terms.prim(Prim::Lt, &[position, count])];
+        let in_range = self.terms.and(bounds[0], bounds[1]);
+        let checked = |this: &mut Self, value| {
+            let failure = Op::Fail(Fault::IndexOutOfRange, this.terms.ty(value).clone());
+            let failure = this.terms.add(failure, &[position, count]);
+            this.terms.if_else(in_range, value, failure)
+        };
+        // The position is checked as well as the element, since reads that cannot fail may move above a test.
+        let position = checked(self, position);
+        let element = self.terms.substitute(element, &[(var, position)]);
+        Some(checked(self, element))
+    }
+
+    /// Whether each scalar in a value takes little work, given these variables.
+    fn is_cheap(&self, value: TermId, vars: &[Var]) -> bool {
+        match self.terms.view(value) {
+            _ if !self.terms.mentions_any(value, vars) => true,
+            (Op::Record(_) | Op::Tuple | Op::List(_) | Op::Some | Op::Cast(_), parts) => {
+                parts.iter().all(|&part| self.is_cheap(part, vars))
+            }
+            (&Op::Build(inner, _), &[count, element]) => {
+                self.is_cheap(count, vars) && self.is_cheap(element, &[vars, &[inner]].concat())
+            }
+            (Op::At, &[list, position]) if matches!(self.terms.op(list), Op::List(_)) => {
+                self.is_cheap(list, vars) && self.is_cheap(position, vars)
+            }
+            _ => {
+                let parts = self.dependent_parts(value, vars);
+                let ops = || parts.iter().map(|&part| self.terms.op(part));
+                !ops().any(Op::loops) && ops().map(operator_work).sum::<f64>() <= CHEAP
+            }
+        }
+    }
+
+    /// A list that a fold makes one element at a time, with that element as the body.
+    pub fn open_list(&mut self, list: TermId) -> Option<Comprehension> {
+        let (Op::Fold(Monoid::Concat, _), &[.., body]) = self.terms.view(list) else { return None };
+        let (Op::List(_), [_]) = self.terms.view(body) else { return None };
+        let fold = self.terms.open_fold(list)?;
+        Some(Comprehension { body: self.terms.args(fold.body)[0], ..fold })
+    }
+
+    pub(super) fn keep_row_numbers(&mut self, term: TermId) -> Option<TermId> {
+        let list = self.open_list(term)?;
+        let vars = list.variables();
+        let rows: Vec<_> = vars.iter().map(|&var| self.terms.var(var)).collect();
+        let row = self.key(&rows);
+        // One scalar is no wider than its row number, and is then read in order.
+        let is_narrow = self.terms.ty(list.body).is_scalar();
+        if is_narrow || list.body == row || !self.is_cheap(list.body, &vars) {
+            return None;
+        }
+        let single = self.terms.add(Op::List(Extent::Any), &[row]);
+        let numbers = self.terms.fold(Monoid::Concat, &list.clauses, single);
+        self.terms.inherit_name(numbers, term);
+        let count = self.terms.length(numbers);
+        let var = self.terms.fresh_index(count, "row");
+        let row = self.look_up(numbers, &[var]);
+        let number = |(at, &var)| (var, if vars.len() == 1 { row } else { self.terms.field(row, at) });
+        let mapping: Vec<_> = vars.iter().enumerate().map(number).collect();
+        let element = self.terms.substitute(list.body, &mapping);
+        Some(self.terms.add(Op::Build(var, Extent::Any), &[count, element]))
+    }
+
+    /// Turns each `len` of a filtered list into a sum, except where it bounds a loop, which may yet be fused.
+    pub fn count_by_summing(&mut self, root: TermId) -> TermId {
+        let summed = self.rewrite(root, rw_ir::Terms::loops, |this, _, term| {
+            let (op, args) = this.terms.view(term);
+            let bounds: Vec<_> = op.binders().iter().map(|&(_, from)| from - 1).collect();
+            let is_bound = |at| !matches!(op, Op::Loop { .. } | Op::While { .. }) && bounds.contains(&at);
+            let values: Vec<_> = (0..args.len()).filter(|&at| !is_bound(at)).collect();
+            let mut args = args.to_vec();
+            for at in values {
+                args[at] = this.len_as_sum(args[at]).unwrap_or(args[at]);
+            }
+            Some(this.terms.with_args(term, &args))
+        });
+        let summed = self.len_as_sum(summed).unwrap_or(summed);
+        self.simplify(summed)
+    }
+
+    fn len_as_sum(&mut self, term: TermId) -> Option<TermId> {
+        let (Op::Len, &[list]) = self.terms.view(term) else { return None };
+        let clauses = self.open_list(list)?.clauses;
+        let sum = self.count(&clauses, &Type::Int);
+        Some(self.step("len_is_a_sum", term, sum))
+    }
+
+    pub(super) fn count_cheaply(&mut self, term: TermId) -> Option<TermId> {
+        let (&Op::Prim(prim), args) = self.terms.view(term) else { return self.count_without_loop(term) };
+        let int_count = |count| self.terms.comprehension(count).filter(|fold| self.is_count(fold, &Type::Int));
+        match (prim, args) {
+            (Prim::IntToReal, &[count]) => int_count(count).map(|fold| self.count(&fold.clauses, &Type::Real)),
+            (Prim::Lt | Prim::Le | Prim::Eq | Prim::Ne, &[a, b])
+                if [(a, b), (b, a)].iter().any(|&(count, small)| {
+                    int_count(count).is_some() && self.terms.as_int(small).is_some_and(|n| n.unsigned_abs() < 1 << 52)
+                }) =>
+            {
+                let reals = [a, b].map(|side| self.terms.prim(Prim::IntToReal, &[side]));
+                Some(self.terms.prim(prim, &reals))
+            }
+            _ => None,
+        }
+    }
+
+    fn is_count(&self, fold: &Comprehension, ty: &Type) -> bool {
+        fold.monoid == Monoid::Add && self.terms.ty(fold.body) == ty && self.is_one(fold.body)
+    }
+
+    pub fn count_without_loop(&mut self, term: TermId) -> Option<TermId> {
+        let fold = self.terms.comprehension(term).filter(|fold| self.is_count(fold, self.terms.ty(term)))?;
+        let &[(Clause::For(_), count)] = fold.clauses.as_slice() else { return None };
+        let count = self.len_as_sum(count).unwrap_or(count);
+        Some(if *self.terms.ty(term) == Type::Int { count } else { self.terms.prim(Prim::IntToReal, &[count]) })
+    }
+}

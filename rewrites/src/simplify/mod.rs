@@ -1,0 +1,54 @@
+//! The rules that always pay. They run to a fixed point, with no search.
+
+mod clauses;
+mod lists;
+mod loops;
+mod scalars;
+
+use rw_ir::TermId;
+
+use crate::Rewriter;
+
+/// A rule's name, and what applies it at the top of a term.
+pub(crate) type Applier<'a> = (&'static str, fn(&mut Rewriter<'a>, TermId) -> Option<TermId>);
+
+impl<'a> Rewriter<'a> {
+    const SIMPLIFIERS: [Applier<'a>; 12] = [
+        ("fold_constants", Self::fold_constants),
+        ("power_to_product", Self::power_to_product),
+        ("known_test", Self::known_test),
+        ("project_branches", Self::project_branches),
+        ("inline_cheap_element", Self::inline_cheap_element),
+        ("unroll", Self::unroll),
+        ("filter_early", Self::filter_early),
+        ("merge_nested", Self::merge_nested),
+        ("count", Self::count_cheaply),
+        ("keep_row_numbers", Self::keep_row_numbers),
+        ("loop_to_sum", Self::loop_to_sum),
+        ("loop_to_list", Self::loop_to_list),
+    ];
+
+    pub fn simplify(&mut self, term: TermId) -> TermId {
+        if let Some(&done) = self.simplified.get(&term) {
+            return done;
+        }
+        let mut args = self.terms.args(term).to_vec();
+        for arg in &mut args {
+            *arg = self.simplify(*arg);
+        }
+        let mut next = self.terms.with_args(term, &args);
+        if next == term && !args.is_empty() {
+            next = self.at_source_of(term, |this| this.apply_first(term)).unwrap_or(term);
+        }
+        let result = if next == term { term } else { self.simplify(next) };
+        self.simplified.insert(term, result);
+        result
+    }
+
+    fn apply_first(&mut self, term: TermId) -> Option<TermId> {
+        Self::SIMPLIFIERS.into_iter().find_map(|(rule, apply)| {
+            let after = apply(self, term).filter(|&after| after != term)?;
+            Some(self.step(rule, term, after))
+        })
+    }
+}

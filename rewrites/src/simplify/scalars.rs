@@ -1,0 +1,78 @@
+//! Constants, powers and tests.
+
+use rw_ir::{Op, Prim, Risk, TermId, Type, Value};
+
+use crate::Rewriter;
+
+impl Rewriter<'_> {
+    pub fn fold_constants(&mut self, term: TermId) -> Option<TermId> {
+        let (&Op::Prim(prim), args) = self.terms.view(term) else { return None };
+        match (prim, args) {
+            (Prim::Mul, &[one, value]) | (Prim::Mul | Prim::Div, &[value, one]) if self.is_one(one) => {
+                return Some(value);
+            }
+            (Prim::Add, &[zero, value]) | (Prim::Add | Prim::Sub, &[value, zero])
+                if self.terms.as_int(zero) == Some(0) =>
+            {
+                return Some(value);
+            }
+            _ => {}
+        }
+        let is_literal = |&arg| matches!(self.terms.op(arg), Op::Bool(_) | Op::Int(_) | Op::Real(_) | Op::Text(_));
+        if !args.iter().all(is_literal) {
+            return None;
+        }
+        match rw_interp::constant(&self.terms, term).ok()? {
+            Value::Bool(value) => Some(self.terms.bool(value)),
+            Value::Int(value) if *self.terms.ty(term) == Type::Int => Some(self.terms.int(value)),
+            Value::Real(value) => Some(self.terms.real(value)),
+            Value::Text(value) => Some(self.terms.text(&value)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn power_to_product(&mut self, term: TermId) -> Option<TermId> {
+        let (Op::Prim(Prim::Pow), &[base, exponent]) = self.terms.view(term) else { return None };
+        let exponent = self.terms.as_real(exponent).or(self.terms.as_int(exponent).map(|whole| whole as f64))?;
+        let times = (1..=4).find(|&times| times as f64 == exponent)?;
+        self.chain(Prim::Mul, &vec![base; times])
+    }
+
+    pub(super) fn known_test(&mut self, term: TermId) -> Option<TermId> {
+        let terms = &self.terms;
+        match terms.view(term) {
+            (Op::If, &[test, a, b]) if a == b && terms.risk(test) == Risk::None => Some(a),
+            // The lengths that `zip` compares. What may fail in them fails when the lists are read.
+            (Op::Prim(prim @ (Prim::Eq | Prim::Ne)), &[a, b])
+                if a == b && *terms.ty(a) == Type::Int && (terms.risk(a) == Risk::None || *terms.op(a) == Op::Len) =>
+            {
+                let equal = *prim == Prim::Eq;
+                Some(self.terms.bool(equal))
+            }
+            (Op::Prim(Prim::Not), &[inner]) if *terms.op(inner) == Op::Prim(Prim::Not) => Some(terms.args(inner)[0]),
+            // A count is never negative.
+            (Op::Prim(Prim::Max), &[a, b]) => [(a, b), (b, a)].into_iter().find_map(|(count, zero)| {
+                (terms.as_int(zero) == Some(0) && matches!(terms.op(count), Op::Len | Op::Rows(_))).then_some(count)
+            }),
+            _ => None,
+        }
+    }
+
+    pub(super) fn project_branches(&mut self, term: TermId) -> Option<TermId> {
+        let (op @ (Op::Field(_) | Op::IsSome | Op::Unwrap), &[whole]) = self.terms.view(term) else { return None };
+        let (Op::If, &[test, a, b]) = self.terms.view(whole) else { return None };
+        let is_written_out =
+            |branch| matches!(self.terms.op(branch), Op::Tuple | Op::Record(_) | Op::Some | Op::Zero(_) | Op::Fail(..));
+        if !is_written_out(a) || !is_written_out(b) {
+            return None;
+        }
+        let (op, ty) = (op.clone(), self.terms.ty(term).clone());
+        let [a, b] = [a, b].map(|branch| match self.terms.node(branch).clone() {
+            rw_ir::Node { op: Op::Fail(fault, _), args } => {
+                self.terms.in_place_of(branch, |terms| terms.add(Op::Fail(fault, ty.clone()), &args))
+            }
+            _ => self.terms.add(op.clone(), &[branch]),
+        });
+        Some(self.terms.if_else(test, a, b))
+    }
+}

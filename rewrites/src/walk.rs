@@ -1,0 +1,92 @@
+//! Ways to rewrite a whole graph, operands first.
+
+use std::hash::Hash;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use rw_ir::{Mark, Op, TermId, Terms, Var};
+
+use crate::Rewriter;
+
+impl Rewriter<'_> {
+    /// Rebuilds the terms that `enter` accepts. `rewrite` gets each as it was, and with its operands rewritten.
+    pub fn rewrite(
+        &mut self,
+        root: TermId,
+        enter: impl Fn(&Terms, TermId) -> bool,
+        mut rewrite: impl FnMut(&mut Self, TermId, TermId) -> Option<TermId>,
+    ) -> TermId {
+        let mut done = FxHashMap::default();
+        for term in self.terms.reachable_through(root, |term| enter(&self.terms, term)) {
+            if enter(&self.terms, term) {
+                let rebuilt = self.rebuilt(term, &done);
+                let result = self.at_source_of(term, |this| rewrite(this, term, rebuilt));
+                done.insert(term, result.unwrap_or(rebuilt));
+            }
+        }
+        done.get(&root).copied().unwrap_or(root)
+    }
+
+    /// Replaces a term that mentions `var`. No binder shadows `var`, which must be fresh.
+    pub fn replace(&mut self, root: TermId, var: Var, old: TermId, new: TermId) -> TermId {
+        self.rewrite(root, |terms, term| terms.mentions(term, var), |_, term, _| (term == old).then_some(new))
+    }
+
+    /// The parts of a term that mention any of these variables.
+    pub fn dependent_parts(&self, root: TermId, vars: &[Var]) -> Vec<TermId> {
+        let depends = |term| self.terms.mentions_any(term, vars);
+        self.terms.reachable_through(root, depends).into_iter().filter(|&term| depends(term)).collect()
+    }
+
+    /// The terms that are not only in fallbacks.
+    pub fn hot_terms(&self, root: TermId) -> FxHashSet<TermId> {
+        self.terms.reachable_through(root, |term| *self.terms.op(term) != Op::Mark(Mark::Cold)).into_iter().collect()
+    }
+
+    /// Rewrites together the hot terms that have equal keys, as long as none needs the result of another.
+    pub fn rewrite_batches<K: Hash + Eq>(
+        &mut self,
+        root: TermId,
+        mut key_of: impl FnMut(&mut Self, TermId) -> Option<K>,
+        mut rewrite: impl FnMut(&mut Self, &[TermId]) -> Option<Vec<TermId>>,
+    ) -> TermId {
+        struct Level<K> {
+            batches: IndexMap<K, Vec<TermId>>,
+            others: Vec<TermId>,
+        }
+        let hot = self.hot_terms(root);
+        let mut levels: Vec<Level<K>> = Vec::new();
+        let mut level_of = FxHashMap::<TermId, usize>::default();
+        for term in self.terms.reachable(root) {
+            let key = if hot.contains(&term) { key_of(self, term) } else { None };
+            let below = self.terms.args(term).iter().map(|arg| level_of[arg]).max().unwrap_or(0);
+            let level = below + usize::from(key.is_some());
+            level_of.insert(term, level);
+            if levels.len() <= level {
+                levels.resize_with(level + 1, || Level { batches: IndexMap::new(), others: Vec::new() });
+            }
+            match key {
+                Some(key) => levels[level].batches.entry(key).or_default().push(term),
+                None => levels[level].others.push(term),
+            }
+        }
+        let mut done = FxHashMap::default();
+        for level in levels {
+            for batch in level.batches.into_values() {
+                let members: Vec<_> = batch.iter().map(|&term| self.rebuilt(term, &done)).collect();
+                let results = self.at_source_of(members[0], |this| rewrite(this, &members));
+                done.extend(batch.into_iter().zip(results.unwrap_or(members)));
+            }
+            for term in level.others {
+                let rebuilt = self.rebuilt(term, &done);
+                done.insert(term, rebuilt);
+            }
+        }
+        done[&root]
+    }
+
+    fn rebuilt(&mut self, term: TermId, done: &FxHashMap<TermId, TermId>) -> TermId {
+        let args: Vec<_> = self.terms.args(term).iter().map(|arg| *done.get(arg).unwrap_or(arg)).collect();
+        self.terms.with_args(term, &args)
+    }
+}
