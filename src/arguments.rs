@@ -3,11 +3,10 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, ValueEnum};
 use rw_driver::{Locations, Options};
 
-const MOST_THREADS: u64 = 1024;
+const MOST_THREADS: usize = 1024;
 const EXAMPLES: &str = "\
 Examples:
   rw run model.rw --data tables/
@@ -24,6 +23,11 @@ pub enum Command {
     Check(Input),
     /// Show how a program is optimised, without running it
     Explain(Explain),
+    /// Check rw itself, by comparing its optimiser and back ends with the interpreter on random programs
+    Fuzz(Fuzz),
+    /// The process in which `rw fuzz` runs its programs
+    #[command(hide = true)]
+    FuzzWorker,
 }
 
 #[derive(Args)]
@@ -46,8 +50,8 @@ pub struct Input {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// How many threads to use, which changes no result [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MOST_THREADS))]
-    threads: Option<usize>,
+    #[arg(long, value_name = "N", value_parser = thread_count)]
+    threads: Option<NonZeroUsize>,
 }
 
 #[derive(Args)]
@@ -57,6 +61,9 @@ pub struct Planning {
     /// -O0 turns rewriting off
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 1, value_parser = clap::value_parser!(u8).range(0..=1))]
     level: u8,
+    /// Plan as if a table had this many rows, which changes no result
+    #[arg(long, value_name = "NAME=N", value_parser = row_count)]
+    assume_rows: Vec<(String, u64)>,
     /// What executes the plan
     #[arg(long, value_enum, default_value_t = Backend::Auto)]
     backend: Backend,
@@ -84,6 +91,25 @@ pub struct Explain {
     /// The form of the explanation
     #[arg(long, value_enum, default_value_t = ExplanationFormat::Text)]
     pub format: ExplanationFormat,
+}
+
+#[derive(Args)]
+pub struct Fuzz {
+    /// The seed of the first program; each of the others has the next
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// How many programs to try
+    #[arg(long, value_name = "N", default_value_t = 1000)]
+    pub programs: u64,
+    /// Stop after this many faults
+    #[arg(long, value_name = "N", default_value = "1")]
+    pub findings: NonZeroUsize,
+    /// How many programs to try at once [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = thread_count)]
+    pub threads: Option<NonZeroUsize>,
+    /// Write each fault as a test file in this folder, instead of printing it
+    #[arg(short, long, value_name = "DIR")]
+    pub output: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -123,7 +149,7 @@ impl Input {
             nulls: self.nulls.clone(),
             params: self.params.clone(),
             seed: self.seed,
-            threads: self.threads.and_then(NonZeroUsize::new).unwrap_or(defaults.threads),
+            threads: self.threads.unwrap_or(defaults.threads),
             ..defaults
         }
     }
@@ -136,7 +162,7 @@ impl Planning {
             Backend::Llvm => rw_driver::Backend::Llvm,
             Backend::Interp => rw_driver::Backend::Interpreter,
         };
-        Options { rewrite: self.level > 0, backend, ..self.input.options() }
+        Options { rewrite: self.level > 0, backend, assumed_rows: self.assume_rows.clone(), ..self.input.options() }
     }
 }
 
@@ -154,4 +180,14 @@ impl Run {
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("expected a name, `=` and a value")?;
     Ok((name.trim().to_owned(), value.to_owned()))
+}
+
+fn row_count(text: &str) -> Result<(String, u64), &'static str> {
+    let (table, rows) = assignment(text)?;
+    Ok((table, rows.parse().map_err(|_| "expected a whole number of rows after `=`")?))
+}
+
+fn thread_count(text: &str) -> Result<NonZeroUsize, String> {
+    let count = text.parse().ok().filter(|count: &NonZeroUsize| count.get() <= MOST_THREADS);
+    count.ok_or_else(|| format!("expected a number from 1 to {MOST_THREADS}"))
 }

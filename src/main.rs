@@ -1,6 +1,7 @@
 //! The `rw` command.
 
 mod arguments;
+mod fuzz;
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
@@ -17,6 +18,8 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run(&arguments),
         Command::Check(arguments) => check(&arguments),
         Command::Explain(arguments) => explain(&arguments),
+        Command::Fuzz(arguments) => fuzz::fuzz(&arguments),
+        Command::FuzzWorker => rw_fuzz::serve().map_err(Error::from),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());

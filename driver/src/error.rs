@@ -1,6 +1,6 @@
 //! Why a program gave no result.
 
-use std::fmt;
+use std::{fmt, io};
 
 use rw_data::output::printable;
 use rw_ir::Failure;
@@ -54,6 +54,12 @@ impl Error {
 impl From<rw_data::Error> for Error {
     fn from(error: rw_data::Error) -> Error {
         Error::new(Blame::Program, error.message, error.help)
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Error {
+        Error::new(Blame::Program, error.to_string(), None)
     }
 }
 

@@ -1,4 +1,5 @@
-//! The rw compiler as a library: [`check`], [`explain`] or [`run`] a program.
+//! The rw compiler as a library: [`check`], [`explain`] or [`run`] a program. A [`Session`] takes it one
+//! phase at a time.
 //!
 //! ```
 //! use rw_driver::{Format, Options, Source, run};
@@ -14,14 +15,16 @@ mod explanation;
 mod host;
 mod options;
 mod pipeline;
+mod session;
 mod source;
 mod timings;
 
 pub use error::{Blame, Error};
 pub use explanation::{Explanation, ShownStep};
 pub use options::{Backend, Options};
-pub use pipeline::{Outcome, check, explain, run};
+pub use pipeline::{Outcome, check, explain, on_big_stack, run};
 pub use rw_data::Locations;
 pub use rw_data::output::{Format, printable, write_whole};
+pub use session::{Planning, Session};
 pub use source::Source;
 pub use timings::Timings;

@@ -21,6 +21,8 @@ pub struct Options {
     /// The name and the text of each value given to a `param`.
     pub params: Vec<(String, String)>,
     pub seed: u64,
+    /// Plans are made as if these tables had this many rows, which changes no result.
+    pub assumed_rows: Vec<(String, u64)>,
     /// Without rewriting, the program runs as written.
     pub rewrite: bool,
     pub backend: Backend,
@@ -35,6 +37,7 @@ impl Default for Options {
             nulls: Vec::new(),
             params: Vec::new(),
             seed: 0,
+            assumed_rows: Vec::new(),
             rewrite: true,
             backend: Backend::Auto,
             threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),

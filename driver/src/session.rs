@@ -1,0 +1,112 @@
+//! One program with its tables, and each phase that can be applied to it.
+
+use rw_data::Tables;
+use rw_ir::{ColumnId, ColumnStatistics, Failure, Program, Statistics, TableId, Value};
+use rw_lower::{Compiled, Module};
+use rw_rewrites::Report;
+use rw_syntax::{Sources, did_you_mean};
+
+use crate::host::Files;
+use crate::{Blame, Error, Options, Source};
+
+/// A checked program. Use it within [`on_big_stack`](crate::on_big_stack).
+pub struct Session<'a> {
+    options: &'a Options,
+    sources: Sources,
+    tables: Tables,
+    program: Program,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Planning {
+    AsWritten,
+    Optimised,
+    /// Optimised, with each step in the report.
+    Recorded,
+}
+
+impl<'a> Session<'a> {
+    /// Parses a program, opens the tables and modules that it names, and checks it against them.
+    pub fn open(source: &Source, options: &'a Options) -> Result<Session<'a>, Error> {
+        let mut tables = Tables::new(options.locations.clone(), options.nulls.clone(), options.threads)?;
+        let mut sources = Sources::new();
+        let main = sources.add(&*source.name, &*source.text);
+        let mut files = Files::new(&mut tables, options.seed);
+        let program = match rw_syntax::elaborate(&mut sources, main, &mut files, &options.params) {
+            Ok(program) => program,
+            Err(error) => return Err(Error::rejected(error, sources)),
+        };
+        check_table_names(&program, options)?;
+        Ok(Session { options, sources, tables, program })
+    }
+
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    pub fn tables(&self) -> &Tables {
+        &self.tables
+    }
+
+    /// Gives a placed program.
+    pub fn plan(&self, planning: Planning) -> (Program, Report) {
+        let mut program = self.program.clone();
+        if planning == Planning::AsWritten {
+            rw_ir::place(&mut program);
+            return (program, Report::default());
+        }
+        rw_rewrites::optimise(program, self, &rw_rewrites::Options { record_steps: planning == Planning::Recorded })
+    }
+
+    pub fn lower(&self, plan: &Program) -> Module {
+        rw_lower::lower(plan, self)
+    }
+
+    pub fn compile(&self, plan: &Program) -> Result<Compiled, Error> {
+        Ok(rw_backend_llvm::compile(&self.lower(plan))?)
+    }
+
+    /// Loads the columns that a plan reads, which may fail, and runs its compiled form or else interprets it.
+    pub fn execute(&self, plan: &Program, compiled: Option<&Compiled>) -> Result<Result<Value, Failure>, Error> {
+        let inputs = self.tables.load(plan.columns())?;
+        Ok(match compiled {
+            Some(compiled) => compiled.run(&inputs, self.options.threads.get()),
+            None => rw_interp::run(plan, &inputs),
+        })
+    }
+
+    /// A failure, with its place in the source.
+    pub fn diagnose(&self, failure: &Failure) -> Error {
+        Error::stopped(failure, self.sources.clone())
+    }
+}
+
+/// The statistics of the tables, at the sizes that the options assume.
+impl Statistics for Session<'_> {
+    fn row_count(&self, table: TableId) -> u64 {
+        let name = &*self.program.terms.schema(table).name;
+        let assumed = self.options.assumed_rows.iter().rfind(|(own, _)| own == name);
+        assumed.map_or_else(|| self.tables.row_count(table), |&(_, rows)| rows)
+    }
+
+    /// A column whose values are all different is taken to stay so, and any other to have shown all its values.
+    fn column_statistics(&self, column: ColumnId) -> ColumnStatistics {
+        let seen = self.tables.column_statistics(column);
+        let (rows, assumed) = (self.tables.row_count(column.table) as f64, self.row_count(column.table).max(1) as f64);
+        ColumnStatistics { distinct: if seen.distinct >= rows { assumed } else { seen.distinct.min(assumed) }, ..seen }
+    }
+}
+
+/// An option for a table that is not there would otherwise be ignored, and a slip in its name go unseen.
+fn check_table_names(program: &Program, options: &Options) -> Result<(), Error> {
+    let declared = || program.terms.schemas().iter().map(|schema| &*schema.name);
+    let with_files = options.locations.files.iter().map(|(name, _)| name);
+    let mut named = with_files.chain(options.assumed_rows.iter().map(|(name, _)| name));
+    match named.find(|name| !declared().any(|table| table == *name)) {
+        Some(name) => {
+            let message = format!("an option names the table `{name}`, which the program does not declare");
+            Err(Error::new(Blame::Call, message, did_you_mean(name, declared())))
+        }
+        None => Ok(()),
+    }
+}

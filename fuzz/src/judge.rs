@@ -1,0 +1,165 @@
+//! Runs one case in every way, and compares the results.
+
+use std::collections::BTreeSet;
+use std::{fs, io};
+
+use rw_data::output::{Format, render};
+use rw_driver::{Locations, Options, Planning, Session, Source};
+use rw_ir::{Estimator, Failure, Fault, Op, Program, Statistics, Value};
+use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
+
+use crate::ball::{Ball, if_determined};
+use crate::case::Job;
+
+/// A program that takes more estimated work than this as written is skipped.
+const MOST_WORK: f64 = 3e6;
+
+/// What a worker is doing. The names of the runs are the modes of `tests/cases`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Phase {
+    Check,
+    Naive,
+    NaiveLlvm,
+    Optimise,
+    Interp,
+    Llvm,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Event {
+    Starts(Phase),
+    /// The `expect` or `error` directive for the result as written.
+    Expects(String),
+    Uses {
+        rules: BTreeSet<String>,
+        operators: BTreeSet<String>,
+    },
+    Ends(Verdict),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Verdict {
+    Agreed,
+    /// As written it stops with an error. That may vanish with an unused value, so only a crash is a fault.
+    Stops,
+    /// Its path depends on rounding, so only a crash is a fault.
+    Undetermined,
+    TooSlow,
+    Fault {
+        symptom: Symptom,
+        detail: String,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Symptom {
+    Rejected,
+    WrongResult,
+    NewError,
+    Crash,
+    Hang,
+}
+
+pub fn judge(job: &Job, tell: &mut dyn FnMut(Event)) -> io::Result<Verdict> {
+    let folder = TempDir::new()?;
+    for (name, csv) in &job.tables {
+        fs::write(folder.path().join(name).with_extension("csv"), csv)?;
+    }
+    let locations = Locations::folder(folder.path());
+    let options = Options { locations, assumed_rows: job.assumed_rows.clone(), ..Options::default() };
+    let verdict = compare_runs(&Source::new("case.rw", &job.source), &options, tell);
+    Ok(verdict.unwrap_or_else(|error| Verdict::Fault { symptom: Symptom::Rejected, detail: error.to_string() }))
+}
+
+fn compare_runs(source: &Source, options: &Options, tell: &mut dyn FnMut(Event)) -> Result<Verdict, rw_driver::Error> {
+    tell(Event::Starts(Phase::Check));
+    let session = Session::open(source, options)?;
+    let (written, _) = session.plan(Planning::AsWritten);
+    if Estimator::new(session.tables()).work(&written.terms, written.root) > MOST_WORK {
+        return Ok(Verdict::TooSlow);
+    }
+
+    tell(Event::Starts(Phase::Naive));
+    let inputs = session.tables().load(written.columns())?;
+    let reference = if_determined(|| rw_interp::evaluate::<Ball>(&written.terms, written.root, &inputs));
+    let shown = |result: &Result<Value, Failure>| match result {
+        Ok(value) => format!("expect: {}", render(value, written.result_type(), Format::Json).trim_end()),
+        Err(failure) => format!("error: {}", failure.message()),
+    };
+    let naive = session.execute(&written, None)?;
+    tell(Event::Expects(shown(&naive)));
+    let fault_in = |result: Result<Value, Failure>, is_rewritten: bool| {
+        let symptom = match (reference.as_ref()?.as_ref().ok()?, &result) {
+            (expected, Ok(value)) if matches(expected, value) => return None,
+            (_, Ok(_)) => Symptom::WrongResult,
+            (_, Err(failure)) if is_rewritten && failure.fault == Fault::Overflow && has_large_ints(&session) => {
+                return None;
+            }
+            (_, Err(_)) => Symptom::NewError,
+        };
+        Some(Verdict::Fault { symptom, detail: shown(&result).replacen("expect:", "result:", 1) })
+    };
+
+    tell(Event::Starts(Phase::NaiveLlvm));
+    if let Some(fault) = fault_in(run_compiled(&session, &written)?, false) {
+        return Ok(fault);
+    }
+
+    tell(Event::Starts(Phase::Optimise));
+    let (plan, report) = session.plan(Planning::Recorded);
+    tell(Event::Starts(Phase::Interp));
+    if let Some(fault) = fault_in(session.execute(&plan, None)?, true) {
+        return Ok(fault);
+    }
+
+    tell(Event::Starts(Phase::Llvm));
+    let layouts = session.lower(&plan).decisions.into_iter().map(|decision| decision.rule.to_owned());
+    let rules = report.steps.iter().map(|step| step.rule.to_string()).chain(layouts).collect();
+    tell(Event::Uses { rules, operators: operators(&written).chain(operators(&plan)).collect() });
+    let fault = fault_in(run_compiled(&session, &plan)?, true);
+    Ok(fault.unwrap_or(match reference {
+        Some(Ok(_)) => Verdict::Agreed,
+        Some(Err(_)) => Verdict::Stops,
+        None => Verdict::Undetermined,
+    }))
+}
+
+fn run_compiled(session: &Session<'_>, plan: &Program) -> Result<Result<Value, Failure>, rw_driver::Error> {
+    session.execute(plan, Some(&session.compile(plan)?))
+}
+
+/// Whether a rewritten program could overflow on the way, which the language allows.
+fn has_large_ints(session: &Session<'_>) -> bool {
+    let ranges =
+        session.program().columns().into_iter().filter_map(|column| session.tables().column_statistics(column).range);
+    ranges.flat_map(|(least, greatest)| [least, greatest]).any(|end| end.unsigned_abs() > 100)
+}
+
+fn matches(expected: &Value<Ball>, actual: &Value) -> bool {
+    let all_match = |a: &[Value<Ball>], b: &[Value]| a.len() == b.len() && a.iter().zip(b).all(|(a, b)| matches(a, b));
+    match (expected, actual) {
+        (Value::Bool(a), Value::Bool(b)) => a == b,
+        (Value::Int(a), Value::Int(b)) => a == b,
+        (Value::Real(a), Value::Real(b)) => a.contains(*b),
+        (Value::Text(a), Value::Text(b)) => a == b,
+        (Value::Optional(None), Value::Optional(None)) => true,
+        (Value::Optional(Some(a)), Value::Optional(Some(b))) => matches(a, b),
+        (Value::Variant(tag, a), Value::Variant(other, b)) => tag == other && matches(a, b),
+        (Value::Fields(a), Value::Fields(b)) => all_match(a, b),
+        (Value::List(a), Value::List(b)) => all_match(a, b),
+        (Value::Dict(a), Value::Dict(b)) => {
+            a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| matches(a.0, b.0) && matches(a.1, b.1))
+        }
+        _ => false,
+    }
+}
+
+fn operators(program: &Program) -> impl Iterator<Item = String> {
+    let head = |text: String| text.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default().to_owned();
+    program.terms.reachable(program.root).into_iter().map(move |term| match program.terms.op(term) {
+        Op::Prim(prim) => format!("{prim:?}"),
+        Op::Fold(monoid, _) => format!("Fold({})", head(format!("{monoid:?}"))),
+        other => head(format!("{other:?}")),
+    })
+}
