@@ -17,7 +17,7 @@ impl<'a> Lowerer<'a> {
         self.branches(term, &mut |this, leaf| match this.terms.op(leaf) {
             _ if this.terms.is_identity(sink.monoid, leaf) => {}
             Op::Fold(..) | Op::Combine(_) if is_scalar => this.accumulate_value(leaf, sink),
-            _ => this.accumulate_leaf(leaf, sink),
+            _ => this.pinning(&[leaf], |this| this.accumulate_leaf(leaf, sink)),
         });
     }
 

@@ -145,13 +145,13 @@ impl<'a> Lowerer<'a> {
 
     /// Puts the identity in a state whose variables are blank, and whose memory is too if `cleared`.
     pub fn start(&mut self, sink: &Sink<'a>, cleared: bool) {
-        let blank = identity_is_blank(sink.monoid, sink.ty);
         match (sink.monoid, &sink.place) {
-            (_, Val::Stored(address, form)) if blank && !cleared => {
-                self.emit(Statement::Clear { address: address.clone(), words: int(form.words()) });
+            (monoid, place) if identity_is_blank(monoid, sink.ty) => {
+                if !cleared {
+                    self.clear(place);
+                }
             }
             (Monoid::Fields(monoids), _) => (0..monoids.len()).for_each(|at| self.start(&sink.field(at), cleared)),
-            _ if blank => {}
             (Monoid::Each(_), _) => self.start_elements(sink, crate::lists::length(&sink.place, sink.ty)),
             (_, place) => {
                 let one = match sink.ty {

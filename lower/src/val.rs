@@ -113,6 +113,16 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Makes the memory of a place blank.
+    pub fn clear(&mut self, place: &Val) {
+        match place {
+            Val::Stored(address, form) => {
+                self.emit(Statement::Clear { address: address.clone(), words: int(form.words()) })
+            }
+            _ => place.parts().iter().for_each(|part| self.clear(part)),
+        }
+    }
+
     /// Copies the words of a value, and leaves its references alone. It must not read what it overwrites.
     pub fn put(&mut self, place: &Val, value: &Val) {
         let pooled = || value.literal_bits().filter(|bits| bits.len() >= FEWEST_POOLED_WORDS);
