@@ -50,7 +50,11 @@ fn iso_pieces(word: &str) -> Option<Pieces<'_>> {
 
 pub(crate) fn parse_date(word: &str) -> Option<i64> {
     let pieces = iso_pieces(word).filter(|pieces| pieces.time().is_none())?;
-    Some(pieces.date().duration_since(EPOCH.date()).as_secs() / SECONDS_PER_DAY)
+    Some(days_since_epoch(pieces.date()))
+}
+
+pub(crate) fn days_since_epoch(date: Date) -> i64 {
+    date.duration_since(EPOCH.date()).as_secs() / SECONDS_PER_DAY
 }
 
 /// A date alone means midnight, and a time without a zone is in UTC.

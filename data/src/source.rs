@@ -31,8 +31,11 @@ impl<'a> Declared<'a> {
     pub fn check_names(self, path: &Path, columns: &[ColumnSchema]) -> Result<()> {
         let mut names = FxHashSet::default();
         if let Some(repeated) = columns.iter().find(|column| !names.insert(&column.name)) {
-            return Err(Error::in_file(path, format!("the header names two columns {:?}", repeated.name))
-                .help("give each column a name of its own, in the first line if this is a text file"));
+            let cause = match &*repeated.name {
+                "" => "several columns have no name".into(),
+                name => format!("the header names two columns {name:?}"),
+            };
+            return Err(Error::in_file(path, cause).help("give each column a name of its own, in a header of one row"));
         }
         match self.0.iter().find(|(name, _)| !names.contains(name)) {
             Some((absent, _)) => {

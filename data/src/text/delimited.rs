@@ -66,10 +66,7 @@ impl Delimited {
         if reading.is_missing(text, &self.nulls) {
             return Ok(Cell::Missing);
         }
-        let cell = match reading.decimal_comma {
-            true => text.trim().replace(',', ".").parse().ok().map(Cell::Real),
-            false => Cell::parse(if reading.padded { text.trim() } else { text }, scalar(&column.ty)),
-        };
+        let cell = reading.spelling.parse(if reading.padded { text.trim() } else { text }, scalar(&column.ty));
         cell.ok_or_else(|| file.misfit(offset, column, text))
     }
 }

@@ -26,14 +26,14 @@ impl TextFile {
             }
             _ => Error::in_file(path, cause),
         })?;
-        let not_text = |bytes: &[u8], offset| {
-            error_at(path, bytes, offset, "this is not UTF-8 text").help("save the file with the encoding UTF-8")
+        let not_text = |bytes: &[u8], offset, cause| {
+            error_at(path, bytes, offset, cause).help("save the file as text, with the encoding UTF-8")
         };
         if let Some(offset) = memchr(0, &bytes) {
-            return Err(not_text(&bytes, offset));
+            return Err(not_text(&bytes, offset, "there is a zero byte, as in UTF-16 or a binary file"));
         }
-        let mut text =
-            String::from_utf8(bytes).map_err(|cause| not_text(cause.as_bytes(), cause.utf8_error().valid_up_to()))?;
+        let mut text = String::from_utf8(bytes)
+            .map_err(|cause| not_text(cause.as_bytes(), cause.utf8_error().valid_up_to(), "this is not UTF-8 text"))?;
         text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
         Ok(TextFile { path: path.to_owned(), text })
     }

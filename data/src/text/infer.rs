@@ -3,7 +3,7 @@
 use csv::StringRecord;
 use rw_ir::{ColumnSchema, Type};
 
-use super::forms::{COMMA_DECIMAL, COMMA_GROUPED, Forms, NARROW, REAL, TWO_LETTER_CODE, best_type, forms};
+use super::forms::{Forms, NARROW, Spelling, TWO_LETTER_CODE, forms, interpret};
 use crate::source::{Declared, column_schema, scalar};
 
 /// Words that stand for a missing value, unless they are text.
@@ -34,7 +34,7 @@ impl Evidence {
         } else if let Some(marker) = marker(word) {
             self.markers[marker] += 1;
         } else if self.forms != 0 {
-            self.forms &= forms(word);
+            self.forms = forms(word, self.forms);
         }
     }
 
@@ -42,12 +42,6 @@ impl Evidence {
         self.forms &= other.forms;
         self.blanks += other.blanks;
         self.markers.iter_mut().zip(other.markers).for_each(|(count, more)| *count += more);
-    }
-
-    /// Whether its numbers have decimal commas. `1,234` alone could be a thousand, so it takes a declaration.
-    fn has_decimal_commas(&self, declared: Option<&Type>) -> bool {
-        let is_meant = declared.map_or(self.forms & COMMA_GROUPED == 0, |ty| *scalar(ty) == Type::Real);
-        is_meant && self.forms & (REAL | COMMA_DECIMAL) == COMMA_DECIMAL
     }
 
     fn is_empty(&self) -> bool {
@@ -69,7 +63,7 @@ pub(super) struct Reading {
     pub field: usize,
     /// Whether the header has spaces around this name, so that those around its strings are layout too.
     pub padded: bool,
-    pub decimal_comma: bool,
+    pub spelling: Spelling,
     missing_markers: [bool; MARKERS.len()],
     doubts_na: bool,
 }
@@ -93,14 +87,8 @@ pub(super) fn decide(
     delimiter: u8,
     declared: Declared<'_>,
 ) -> Vec<(ColumnSchema, Reading)> {
-    // Between commas, a quoted `1,2` is as likely to be a list as a number.
-    let decimal_comma = |name: &str, seen: &Evidence| delimiter != b',' && seen.has_decimal_commas(declared.get(name));
-    let type_of = |(title, seen): (&str, &Evidence)| match declared.get(title.trim()) {
-        Some(ty) => ty.clone(),
-        None if decimal_comma(title.trim(), seen) => Type::Real,
-        None => best_type(seen.forms),
-    };
-    let types: Vec<Type> = header.iter().zip(evidence).map(type_of).collect();
+    let interpreted = |(title, seen): (&str, &Evidence)| interpret(seen.forms, delimiter, declared.get(title.trim()));
+    let (types, spellings): (Vec<_>, Vec<_>) = header.iter().zip(evidence).map(interpreted).unzip();
     let used_for_missing: [bool; MARKERS.len()] = std::array::from_fn(|marker| {
         types.iter().zip(evidence).any(|(ty, seen)| *scalar(ty) != Type::Text && seen.markers[marker] > 0)
     });
@@ -116,8 +104,8 @@ pub(super) fn decide(
         let doubts_na = is_inferred_text && missing_markers[NA] && seen.forms & TWO_LETTER_CODE != 0;
         let marked = seen.markers.iter().zip(missing_markers).filter(|(_, missing)| *missing).map(|(count, _)| count);
         let schema = column_schema(name, ty, seen.forms & NARROW != 0, seen.blanks + marked.sum::<u64>());
-        let (padded, decimal_comma) = (name != title, decimal_comma(name, seen));
-        columns.push((schema, Reading { field, padded, decimal_comma, missing_markers, doubts_na }));
+        let (padded, spelling) = (name != title, spellings[field]);
+        columns.push((schema, Reading { field, padded, spelling, missing_markers, doubts_na }));
     }
     columns
 }

@@ -14,7 +14,7 @@ use serde_json::value::RawValue;
 
 use super::CHUNK_BYTES;
 use super::file::TextFile;
-use super::forms::{DATE, Forms, NARROW, TIMESTAMP, best_type, forms};
+use super::forms::{DATE, Forms, NARROW, TIMESTAMP, forms, standard_type};
 use crate::cell::Cell;
 use crate::column::{OwnedColumn, fill};
 use crate::error::{Result, in_parallel};
@@ -64,7 +64,7 @@ impl Token<'_> {
     /// JSON has no dates, so a string may be one. It is never a number.
     fn evidence(&self) -> Evidence {
         let allowed = if matches!(self, Token::Quoted(_)) { DATE | TIMESTAMP } else { Forms::MAX };
-        Evidence { forms: forms(self.text()) & allowed, present: 1 }
+        Evidence { forms: forms(self.text(), allowed), present: 1 }
     }
 }
 
@@ -86,7 +86,7 @@ impl JsonLines {
         }
         let rows = table.rows();
         let describe = |(name, seen): (String, Evidence)| {
-            let ty = declared.get(&name).map_or_else(|| Cow::Owned(best_type(seen.forms)), Cow::Borrowed);
+            let ty = declared.get(&name).map_or_else(|| Cow::Owned(standard_type(seen.forms)), Cow::Borrowed);
             column_schema(&name, &ty, seen.forms & NARROW != 0, (rows - seen.present) as u64)
         };
         table.columns = evidence.into_iter().map(describe).collect();

@@ -3,6 +3,7 @@
 mod delimited;
 mod file;
 mod forms;
+mod header;
 mod infer;
 mod json_lines;
 mod records;

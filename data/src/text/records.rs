@@ -5,13 +5,11 @@
 use std::ops::Range;
 
 use csv::{ReaderBuilder, StringRecord};
-use memchr::{memchr, memchr_iter, memchr2};
+use memchr::{memchr, memchr2};
 
-use super::CHUNK_BYTES;
 use super::file::TextFile;
+use super::{CHUNK_BYTES, header};
 use crate::error::{Error, Result};
-
-const DELIMITERS: [u8; 4] = *b",|;\t";
 
 pub(super) struct Records {
     pub file: TextFile,
@@ -23,11 +21,11 @@ pub(super) struct Records {
 impl Records {
     /// `usual` is the delimiter that the file's name suggests.
     pub fn new(file: TextFile, usual: u8) -> Result<Records> {
-        let delimiter = choose_delimiter(file.text.trim_start_matches(['\r', '\n', ' ']), usual);
+        let (start, delimiter) = header::find(&file.text, usual);
         let mut records = Records { file, delimiter, header: StringRecord::new(), chunks: Vec::new() };
-        records.chunks = records.split()?;
+        records.chunks = records.split(start)?;
         let mut header = StringRecord::new();
-        let Some(line) = records.cursor(0..records.file.text.len()).next(&mut header)? else {
+        let Some(line) = records.cursor(start..records.file.text.len()).next(&mut header)? else {
             return Err(
                 Error::in_file(&records.file.path, "the file is empty").help("its first line should name the columns")
             );
@@ -78,10 +76,10 @@ impl Records {
         Cursor { records: self, reader, base: range.start }
     }
 
-    /// Cuts the text at line ends outside quotes.
-    fn split(&self) -> Result<Vec<Range<usize>>> {
+    /// Cuts the text from `start` at line ends outside quotes.
+    fn split(&self, start: usize) -> Result<Vec<Range<usize>>> {
         let bytes = self.file.text.as_bytes();
-        let (mut chunks, mut chunk_start, mut at) = (Vec::new(), 0, 0);
+        let (mut chunks, mut chunk_start, mut at) = (Vec::new(), start, start);
         while at < bytes.len() {
             let quote = memchr(b'"', &bytes[at..]).map_or(bytes.len(), |distance| at + distance);
             while let Some(window) = bytes.get(at.max(chunk_start + CHUNK_BYTES)..quote)
@@ -154,16 +152,4 @@ impl Cursor<'_> {
     fn offset(&self) -> usize {
         self.base + self.reader.position().byte() as usize
     }
-}
-
-/// The delimiter that occurs most often outside quotes in the first line. The usual one wins a tie.
-fn choose_delimiter(text: &str, usual: u8) -> u8 {
-    let mut quoted = false;
-    let unquoted = text.bytes().filter(|&byte| {
-        quoted ^= byte == b'"';
-        !quoted
-    });
-    let header: Vec<u8> = unquoted.take_while(|byte| !b"\r\n".contains(byte)).collect();
-    let candidates = DELIMITERS.into_iter().chain([usual]);
-    candidates.max_by_key(|&delimiter| memchr_iter(delimiter, &header).count()).unwrap_or(usual)
 }

@@ -93,6 +93,10 @@ fn the_ways_of_saving_a_file_give_one_table() {
         csv(&clean.replace(',', ", ")),
         csv(&clean.replace(',', "|")),
         csv(&clean.replace(',', ";").replace('.', ",")),
+        csv(&format!("Sales report,\n,\n{clean}")),
+        csv(&format!("Sales report\n\n{clean}")),
+        csv(&format!("# Exported: 2013-01-31\n{clean}")),
+        csv(&format!("sep=;\n{}", clean.replace(',', ";"))),
         file("t.TSV", clean.replace(',', "\t")),
         file("t.csv.gz", gzip(clean)),
         file("t.csv.zst", zstd::encode_all(clean.as_bytes(), 0).unwrap()),
@@ -102,7 +106,24 @@ fn the_ways_of_saving_a_file_give_one_table() {
 }
 
 #[test]
-fn a_comma_that_may_separate_thousands_is_not_guessed() {
+fn a_column_of_text_is_not_taken_for_a_title() {
+    csv("name\nSmith, John\nDoe, Jane\n").is_refused(&["line 2", "double quotes"]);
+    csv("#,name\nx,y\n").gives(&[r#"#: string = ["x"]"#, r#"name: string = ["y"]"#]);
+}
+
+#[test]
+fn a_local_date_is_read_if_its_column_fits_one_pattern() {
+    for column in ["31/01/2013\n1/2/2013", "1/31/2013\n2/1/2013", "31.01.2013\n01.02.2013", "31 Jan 2013\n1 Feb 2013"] {
+        csv(&format!("d\n{column}\n")).gives(&[r#"d: date = ["2013-01-31","2013-02-01"]"#]);
+    }
+    csv("d,version\n03/04/2020,1.2.3\n").gives(&[r#"d: string = ["03/04/2020"]"#, r#"version: string = ["1.2.3"]"#]);
+    csv("d\n03/04/2020\n").declare("d", Type::Date).is_refused(&["line 2", "03/04/2020"]);
+}
+
+#[test]
+fn a_mark_that_may_separate_thousands_is_not_guessed() {
+    csv("k;x\n0.125;3.000\n1.250;5\n").gives(&["k: real = [0.125,1.25]", r#"x: string = ["3.000","5"]"#]);
+    csv("x\n3.000\n").gives(&["x: real = [3.0]"]);
     csv("k;x\n1;1,234\n2;5\n").gives(&["k: int = [1,2]", r#"x: string = ["1,234","5"]"#]);
     csv("k;x\n1;1,234\n2;5\n").declare("x", Type::Real).gives(&["k: int = [1,2]", "x: real = [1.234,5.0]"]);
 }
