@@ -4,6 +4,7 @@ mod convert;
 mod ipc;
 mod parquet;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use arrow_array::Array;
@@ -48,7 +49,7 @@ pub(crate) struct Columnar<F> {
 
 impl<F: ColumnarFile> Columnar<F> {
     pub fn open(paths: &[PathBuf], declared: Declared<'_>) -> Result<Columnar<F>> {
-        let files = in_parallel(paths.par_iter().map(|path| F::open(path)))?;
+        let files = in_parallel(paths.par_iter().map(|path| contained(path, || F::open(path))))?;
         let names = |file: &F| file.fields().iter().map(|field| field.name().clone()).collect::<Vec<_>>();
         if let Some(odd) = files.iter().position(|file| names(file) != names(&files[0])) {
             return Err(Error::in_file(&paths[odd], format!("the columns are not those of {}", paths[0].display()))
@@ -102,17 +103,21 @@ impl<F: ColumnarFile> Columnar<F> {
         Ok(agreed.unwrap_or((Type::Int, true)))
     }
 
+    fn read(&self, position: usize, (file, group): (usize, usize), visit: Visit<'_>) -> Result<()> {
+        contained(&self.paths[file], || self.files[file].read(position, group, visit))
+    }
+
     fn missing(&self, position: usize) -> Option<u64> {
         self.groups.iter().try_fold(0u64, |total, &(file, group)| {
-            let file = &self.files[file];
             let counted = || {
                 let mut missing = 0;
-                let outcome = file.read(position, group, &mut |array| {
+                let outcome = self.read(position, (file, group), &mut |array| {
                     missing += array.logical_null_count() as u64;
                     Ok(())
                 });
                 outcome.ok().map(|()| missing)
             };
+            let file = &self.files[file];
             let field = &file.fields()[position];
             total.checked_add(match field.data_type() {
                 DataType::Null => file.lengths()[group] as u64,
@@ -129,9 +134,8 @@ impl<F: ColumnarFile> Columnar<F> {
         let stored_type = if optional { Type::optional(natural.clone()) } else { natural.clone() };
         let stored = column_schema(name, &stored_type, narrow, wanted.missing);
         let mut columns = fill(&[&stored], &self.lengths, |part, writers| {
-            let (file, group) = self.groups[part];
-            let path = &self.paths[file];
-            self.files[file].read(position, group, &mut |array| {
+            let path = &self.paths[self.groups[part].0];
+            self.read(position, self.groups[part], &mut |array| {
                 if !optional && array.logical_null_count() > 0 {
                     return Err(Error::damaged(path, format!("column `{name}` has missing values, but states none")));
                 }
@@ -179,6 +183,11 @@ impl<F: ColumnarFile> Source for Columnar<F> {
     fn decode(&self, positions: &[usize]) -> Result<Vec<OwnedColumn>> {
         in_parallel(positions.par_iter().map(|&position| self.decode_column(position)))
     }
+}
+
+/// Arrow's decoders panic on a few kinds of damage. Nothing that they were building outlives the error.
+fn contained<T>(path: &Path, decode: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(Error::damaged(path, "this cannot be decoded")))
 }
 
 fn spelling(cell: Cell<'_>, ty: &Type) -> Option<String> {
