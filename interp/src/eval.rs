@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use rw_ir::{Clause, ColumnId, Failure, Fault, Inputs, Monoid, Op, TermId, Terms, Type, Value, Values, Var};
+use rw_ir::{Clause, ColumnId, Failure, Fault, Inputs, Monoid, Op, Prim, TermId, Terms, Type, Value, Values, Var};
 
 use crate::Real;
 use crate::accumulate::Accumulator;
@@ -31,6 +31,8 @@ pub struct Interpreter<'a, R> {
     /// The terms worth keeping, each with its latest value and the stamp that it was computed under.
     kept: FxHashMap<TermId, Option<(u64, Value<R>)>>,
     clock: u64,
+    /// How many more steps it may take. Making a collection or a text takes one for each element.
+    pub fuel: u64,
 }
 
 impl<'a, R: Real> Interpreter<'a, R> {
@@ -44,7 +46,7 @@ impl<'a, R: Real> Interpreter<'a, R> {
         let worth_keeping =
             uses.filter(|&&arg| terms.op(arg).loops() || matches!(terms.op(arg), Op::List(_)) || !seen.insert(arg));
         let kept = worth_keeping.map(|&term| (term, None)).collect();
-        Interpreter { terms, inputs, bindings: FxHashMap::default(), kept, clock: 0 }
+        Interpreter { terms, inputs, bindings: FxHashMap::default(), kept, clock: 0, fuel: u64::MAX }
     }
 
     pub fn eval(&mut self, term: TermId) -> Outcome<Value<R>> {
@@ -62,6 +64,10 @@ impl<'a, R: Real> Interpreter<'a, R> {
         let terms = self.terms;
         let (op, args) = terms.view(term);
         let placed = |(fault, details): Stop| Box::new(Failure { fault, details, span: terms.span_of(term) });
+        if self.fuel == 0 {
+            return Err(placed((Fault::OutOfMemory, Vec::new())));
+        }
+        self.fuel -= 1;
         match op {
             Op::Var(var) => self.bindings[var].value.clone(),
             Op::If => {
@@ -105,6 +111,9 @@ impl<'a, R: Real> Interpreter<'a, R> {
             }
             _ => {
                 let operands = args.iter().map(|&arg| self.eval(arg)).collect::<Outcome<Vec<_>>>()?;
+                if op.loops() || *op == Op::Prim(Prim::Append) {
+                    operands.iter().for_each(|operand| self.spend_on(operand));
+                }
                 self.strict(op, terms.ty(term), operands).map_err(placed)
             }
         }
@@ -119,7 +128,11 @@ impl<'a, R: Real> Interpreter<'a, R> {
         placed: &dyn Fn(Stop) -> Box<Failure>,
     ) -> Outcome<()> {
         match clauses.first() {
-            None => so_far.absorb(monoid, self.terms.ty(args[0]), &self.eval(args[0])?).map_err(placed)?,
+            None => {
+                let term = self.eval(args[0])?;
+                self.spend_on(&term);
+                so_far.absorb(monoid, self.terms.ty(args[0]), &term).map_err(placed)?;
+            }
             Some(Clause::If) if self.test(args[0])? => self.fold(monoid, &clauses[1..], &args[1..], so_far, placed)?,
             Some(Clause::If) => {}
             Some(Clause::For(var)) => {
@@ -134,6 +147,16 @@ impl<'a, R: Real> Interpreter<'a, R> {
             }
         }
         Ok(())
+    }
+
+    fn spend_on(&mut self, value: &Value<R>) {
+        let size = match value {
+            Value::Text(text) => text.len(),
+            Value::List(elements) => elements.len(),
+            Value::Dict(entries) => entries.len(),
+            _ => 0,
+        };
+        self.fuel = self.fuel.saturating_sub(size as u64);
     }
 
     fn with<T>(&mut self, var: Var, value: Outcome<Value<R>>, body: impl FnOnce(&mut Self) -> T) -> T {
@@ -201,6 +224,7 @@ impl<'a, R: Real> Interpreter<'a, R> {
                 sorted.sort_by(|a, b| sort_order(a, b, descending));
                 List(Arc::new(sorted))
             }
+            (Op::Dense(kernel), [Int(order), List(entries)]) => crate::library::dense(*kernel, *order, entries),
             (Op::Entry, [key, value]) => Dict(Arc::new(BTreeMap::from([(as_key(key), value.clone())]))),
             (Op::Get, [Dict(entries), key]) => Optional(entries.get(key).cloned().map(Arc::new)),
             (Op::Insert, [Dict(entries), key, value]) => {

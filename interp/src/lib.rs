@@ -4,6 +4,7 @@
 
 mod accumulate;
 mod eval;
+mod library;
 mod real;
 mod scalar;
 
@@ -23,6 +24,13 @@ pub fn evaluate<R: Real>(terms: &Terms, term: TermId, inputs: &dyn Inputs) -> Re
 /// The value of a term that has no free variables and reads no data.
 pub fn constant(terms: &Terms, term: TermId) -> Result<Value, Failure> {
     evaluate(terms, term, &NoInputs)
+}
+
+/// Likewise, unless it fails, or takes more than `fuel` steps and elements.
+pub fn constant_within(terms: &Terms, term: TermId, fuel: u64) -> Option<Value> {
+    let mut interpreter = eval::Interpreter::new(terms, term, &NoInputs);
+    interpreter.fuel = fuel;
+    interpreter.eval(term).ok().filter(|_| interpreter.fuel > 0)
 }
 
 /// The inputs of a program that has no tables.

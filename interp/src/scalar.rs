@@ -11,6 +11,9 @@ use crate::Real;
 pub type Stop = (Fault, Vec<Value>);
 
 pub fn apply<R: Real>(prim: Prim, operands: &[Value<R>]) -> Result<Value<R>, Stop> {
+    if let Some(result) = crate::library::apply(prim, operands) {
+        return Ok(result);
+    }
     Ok(match (prim, operands) {
         (Prim::Eq, [a, b]) => Bool(compare(a, b) == Some(Ordering::Equal)),
         (Prim::Ne, [a, b]) => Bool(compare(a, b) != Some(Ordering::Equal)),

@@ -21,7 +21,7 @@ mod value;
 
 pub use binders::{Comprehension, Role, Var};
 pub use estimate::Estimator;
-pub use op::{Clause, Fault, Mark, Monoid, Op};
+pub use op::{Clause, Fault, Kernel, Mark, Monoid, Op};
 pub use place::{Hoisted, place};
 pub use prim::Prim;
 pub use program::Program;

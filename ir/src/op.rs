@@ -67,6 +67,9 @@ pub enum Op {
     Replace,
     /// `[list of tuples]`, sorted stably in key order by the leading fields, each descending if its flag is set.
     Sort(Arc<[bool]>),
+    /// `[order, reals]`, where the reals begin with the rows of a square matrix of that order. It never fails: it
+    /// gives a list of reals, which is empty if there is no answer.
+    Dense(Kernel),
 
     /// `[key, value]`: a dictionary of one entry.
     Entry,
@@ -106,6 +109,19 @@ pub enum Op {
     Otherwise,
     /// `[value]`, unchanged, with a note for the compiler.
     Mark(Mark),
+}
+
+/// A factorisation of a matrix `A`. Matrices are given and returned row by row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Kernel {
+    /// The `X` for which `A @ X` is the matrix that follows `A`.
+    Solve,
+    /// The lower triangular factor.
+    Cholesky,
+    /// One real.
+    LogDet,
+    /// The eigenvalues in ascending order, then the matrix whose columns are their eigenvectors.
+    Eigh,
 }
 
 /// A clause of a fold. Its operand sees the variables of the clauses before it.

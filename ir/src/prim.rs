@@ -90,9 +90,45 @@ prims! {
     Tanh "tanh" Exact(&[Real], Real), None;
     Erf "erf" Exact(&[Real], Real), None;
     Lgamma "lgamma" Exact(&[Real], Real), None;
+
+    /// In code points.
+    TextLength "len" Exact(&[Text], Int), None;
+    Lower "lower" Exact(&[Text], Text), None;
+    Upper "upper" Exact(&[Text], Text), None;
+    Trim "trim" Exact(&[Text], Text), None;
+    Contains "contains" Exact(&[Text, Text], Bool), None;
+    StartsWith "starts_with" Exact(&[Text, Text], Bool), None;
+    EndsWith "ends_with" Exact(&[Text, Text], Bool), None;
+    Like "like" Exact(&[Text, Text], Bool), None;
+    Append "concat" Exact(&[Text, Text], Text), None;
+    /// Of a start and a length, which count as 0 if they are negative.
+    Substring "substr" Exact(&[Text, Int, Int], Text), None;
+    IntToText "int_text" Exact(&[Int], Text), None;
+    RealToText "real_text" Exact(&[Real], Text), None;
+
+    DateToText "date_text" Exact(&[Date], Text), None;
+    TimestampToText "timestamp_text" Exact(&[Timestamp], Text), None;
+    /// Gives microseconds, or the least int for text that is not a timestamp.
+    ParseTimestamp "parse_timestamp" Exact(&[Text], Int), None;
+    Year "year" Exact(&[Date], Int), None;
+    Month "month" Exact(&[Date], Int), None;
+    Day "day" Exact(&[Date], Int), None;
+
+    /// Derives a key from a key and a counter. The draws below are pure functions of a key and their parameters.
+    Mix "mix" Exact(&[Int, Int], Int), None;
+    Uniform "unit_uniform" Exact(&[Int], Real), None;
+    Normal "unit_normal" Exact(&[Int], Real), None;
+    Gamma "unit_gamma" Exact(&[Int, Real], Real), None;
+    Poisson "poisson_count" Exact(&[Int, Real], Int), None;
+    Binomial "binomial_count" Exact(&[Int, Int, Real], Int), None;
 }
 
 impl Prim {
+    /// The types of the operands, or none if it takes more than one choice of types.
+    pub fn operands(self) -> &'static [Type] {
+        if let Signature::Exact(operands, _) = self.signature() { operands } else { &[] }
+    }
+
     /// The type of the result, or `None` if the operation does not take these operands.
     pub fn result(self, operands: &[&Type]) -> Option<Type> {
         let alike = operands.windows(2).all(|pair| pair[0] == pair[1]);

@@ -48,6 +48,7 @@ impl Terms {
             {
                 (*list).clone()
             }
+            (Op::Dense(_), [Int, list @ List(entry, Extent::Any)]) if **entry == Type::Real => (*list).clone(),
             (Op::Entry, [key, value]) if key.is_key() => Type::dict((*key).clone(), (*value).clone()),
             (Op::Get, [Dict(key, value), given]) if **key == **given => Optional(value.clone()),
             (Op::Insert, [dict @ Dict(key, value), k, v]) if **key == **k && **value == **v => (*dict).clone(),
@@ -114,6 +115,7 @@ impl Op {
                 | Op::While { .. }
                 | Op::Combine(_)
                 | Op::Sort(_)
+                | Op::Dense(_)
                 | Op::Items
                 | Op::Replace
                 | Op::Insert

@@ -4,15 +4,19 @@
 //! generated code reads directly are in [`abi`].
 
 pub mod abi;
+pub mod algebra;
 mod blocks;
+pub mod calendar;
 mod carries;
 mod dictionary;
 mod heap;
 pub mod numbers;
 mod parallel;
+pub mod random;
 mod routines;
 mod run;
 mod sorting;
+pub mod text_functions;
 mod texts;
 
 pub use dictionary::Dictionary;

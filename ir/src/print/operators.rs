@@ -43,6 +43,7 @@ impl Printer<'_> {
                 };
                 row.append(selector(&terms.column(*column).name))
             }
+            (Op::Dense(kernel), _) => self.call(&format!("{kernel:?}").to_lowercase(), args),
             (Op::Fail(..), _) => text("fail(…)"),
             (Op::Tuple, _) => listed("(", self.expressions(args), if args.len() == 1 { ",)" } else { ")" }),
             (Op::Record(names), _) => {
