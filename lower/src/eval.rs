@@ -187,6 +187,7 @@ impl<'a> Lowerer<'a> {
             (Op::List(_), _) => self.list(term),
             (Op::Build(..), _) => self.build(term),
             (Op::Sort(descending), &[list]) => self.sort(term, list, descending),
+            (Op::Dense(kernel), &[order, entries]) => self.dense(term, *kernel, order, entries),
             (Op::Entry, _) => self.entry(term),
             (Op::Items, &[dictionary]) => self.items(term, dictionary),
             (Op::Fold(..), _) => self.fold(term),

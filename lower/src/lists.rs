@@ -1,6 +1,6 @@
 //! Lists: making them, reading them and sorting them.
 
-use rw_ir::{Fault, Op, TermId, Type, Var};
+use rw_ir::{Fault, Kernel, Op, TermId, Type, Var};
 use rw_runtime::{Routine, abi};
 
 use crate::code::{Expr, Ty};
@@ -234,6 +234,20 @@ impl Lowerer<'_> {
         let inline = self.settle("sorted", &Val::Stored(sorted.address.clone(), form.clone()), &form, true);
         self.release_block(sorted.address);
         inline
+    }
+
+    pub fn dense(&mut self, term: TermId, kernel: Kernel, order: TermId, entries: TermId) -> Val {
+        let routine = match kernel {
+            Kernel::Solve => Routine::Solve,
+            Kernel::Cholesky => Routine::Cholesky,
+            Kernel::LogDet => Routine::LogDet,
+            Kernel::Eigh => Routine::Eigh,
+        };
+        let (order, list) = (self.word(order), self.borrow(entries));
+        let given = self.elements(&list, self.terms.ty(entries));
+        let results = self.allocate(given.form, given.length.times(2).plus(1), term);
+        let length = self.call(routine, "length", &[order, given.address, given.length, results.address.clone()]);
+        Elements { length, ..results }.into_list()
     }
 
     /// Sorts a new block by the leading fields of its elements, each of which may descend.

@@ -11,7 +11,7 @@ use crate::dictionary::Layout;
 use crate::heap::lock;
 use crate::parallel::{Loop, Merge, Step};
 use crate::sorting::Order;
-use crate::{Context, Dictionary, numbers};
+use crate::{Context, Dictionary, algebra, calendar, numbers, random, text_functions};
 
 /// How a parameter or result is passed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +51,7 @@ passed! {
     Context: &mut Context<'_>;
     Int: i64, usize;
     Real: f64;
-    Address: *const Word, *mut Word, *mut Dictionary, &mut Dictionary, &mut usize, Shape, Layout, Order;
+    Address: *const f64, *mut f64, *const Word, *mut Word, *mut Dictionary, &mut Dictionary, &mut usize, Shape, Layout, Order;
     Function: Step, Merge;
 }
 
@@ -89,6 +89,23 @@ macro_rules! routines {
             }
         )*
     };
+}
+
+/// # Safety
+/// There are `count` reals at `entries`, which may be null if there are none, and room for the `results`.
+unsafe fn factorise(
+    kernel: algebra::Kernel,
+    order: usize,
+    entries: *const f64,
+    count: usize,
+    results: *mut f64,
+) -> usize {
+    // SAFETY: the entries are there, and the results fit.
+    unsafe {
+        let found = kernel(order, if count == 0 { &[] } else { slice::from_raw_parts(entries, count) });
+        slice::from_raw_parts_mut(results, 2 * count + 1)[..found.len()].copy_from_slice(&found);
+        found.len()
+    }
 }
 
 routines! {
@@ -154,6 +171,60 @@ routines! {
     /// -1, 0 or 1.
     CompareTexts = rw_compare_texts(context: &mut Context, a: Word, b: Word) -> i64 {
         context.texts().get(a).cmp(context.texts().get(b)) as i64
+    }
+    TextLength = rw_text_length(context: &mut Context, text: Word) -> i64 { text_functions::length(context.text(text)) }
+    Lower = rw_lower(context: &mut Context, text: Word) -> Word { context.text_id(context.text(text).to_lowercase()) }
+    Upper = rw_upper(context: &mut Context, text: Word) -> Word { context.text_id(context.text(text).to_uppercase()) }
+    Trim = rw_trim(context: &mut Context, text: Word) -> Word { context.text_id(context.text(text).trim()) }
+    Contains = rw_contains(context: &mut Context, text: Word, part: Word) -> i64 {
+        context.text(text).contains(context.text(part)).into()
+    }
+    StartsWith = rw_starts_with(context: &mut Context, text: Word, part: Word) -> i64 {
+        context.text(text).starts_with(context.text(part)).into()
+    }
+    EndsWith = rw_ends_with(context: &mut Context, text: Word, part: Word) -> i64 {
+        context.text(text).ends_with(context.text(part)).into()
+    }
+    Like = rw_like(context: &mut Context, text: Word, pattern: Word) -> i64 {
+        text_functions::like(context.text(text), context.text(pattern)).into()
+    }
+    Append = rw_append(context: &mut Context, a: Word, b: Word) -> Word {
+        context.text_id([context.text(a), context.text(b)].concat())
+    }
+    Substring = rw_substring(context: &mut Context, text: Word, start: i64, length: i64) -> Word {
+        context.text_id(text_functions::substring(context.text(text), start, length))
+    }
+    IntToText = rw_int_text(context: &mut Context, value: i64) -> Word { context.text_id(value) }
+    RealToText = rw_real_text(context: &mut Context, value: f64) -> Word { context.text_id(text_functions::real(value)) }
+
+    DateToText = rw_date_text(context: &mut Context, days: i64) -> Word { context.text_id(calendar::date(days)) }
+    TimestampToText = rw_timestamp_text(context: &mut Context, time: i64) -> Word {
+        context.text_id(calendar::timestamp(time))
+    }
+    ParseTimestamp = rw_parse_timestamp(context: &mut Context, text: Word) -> i64 {
+        calendar::parse_timestamp(context.text(text))
+    }
+    Year = rw_year(days: i64) -> i64 { calendar::date(days).year().into() }
+    Month = rw_month(days: i64) -> i64 { calendar::date(days).month().into() }
+    Day = rw_day(days: i64) -> i64 { calendar::date(days).day().into() }
+
+    Normal = rw_normal(key: i64) -> f64 { random::normal(key) }
+    Gamma = rw_gamma(key: i64, shape: f64) -> f64 { random::gamma(key, shape) }
+    Poisson = rw_poisson(key: i64, rate: f64) -> i64 { random::poisson(key, rate) }
+    Binomial = rw_binomial(key: i64, trials: i64, probability: f64) -> i64 { random::binomial(key, trials, probability) }
+
+    /// This and the next three write at most `2 * count + 1` results, and give their number.
+    Solve = rw_solve(order: usize, entries: *const f64, count: usize, results: *mut f64) -> usize {
+        factorise(algebra::solve, order, entries, count, results)
+    }
+    Cholesky = rw_cholesky(order: usize, entries: *const f64, count: usize, results: *mut f64) -> usize {
+        factorise(algebra::cholesky, order, entries, count, results)
+    }
+    LogDet = rw_logdet(order: usize, entries: *const f64, count: usize, results: *mut f64) -> usize {
+        factorise(algebra::log_determinant, order, entries, count, results)
+    }
+    Eigh = rw_eigh(order: usize, entries: *const f64, count: usize, results: *mut f64) -> usize {
+        factorise(algebra::symmetric_eigen, order, entries, count, results)
     }
 
     /// Gives 0 if the power does not fit.

@@ -36,6 +36,14 @@ impl<'run> Context<'run> {
     pub fn texts(&self) -> &'run Texts {
         &self.run.texts
     }
+
+    pub(crate) fn text(&self, id: Word) -> &'run str {
+        self.texts().get(id)
+    }
+
+    pub(crate) fn text_id(&self, text: impl ToString) -> Word {
+        self.texts().intern(&text.to_string())
+    }
 }
 
 impl Run {
