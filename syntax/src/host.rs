@@ -1,6 +1,6 @@
 //! What elaboration asks of the world. This crate does no I/O.
 
-use rw_ir::{Name, Schema, Type};
+use rw_ir::{ColumnId, Inputs, Name, Schema, Type};
 
 use crate::Diagnostic;
 use crate::ast::ModulePath;
@@ -13,6 +13,11 @@ pub trait Host {
 
     /// The module that a `use` names. `importer` is the name of the file that has the `use`.
     fn module(&mut self, path: &ModulePath, importer: &str) -> Result<ModuleSource, HostError>;
+
+    /// The data, with these columns decoded, if it is at hand. It is only used to question a natural join.
+    fn read(&mut self, _columns: &[ColumnId]) -> Option<Box<dyn Inputs + '_>> {
+        None
+    }
 
     /// What every random draw is a function of.
     fn seed(&self) -> u64 {

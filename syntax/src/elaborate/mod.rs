@@ -1,8 +1,38 @@
-//! Syntax trees to the IR.
+//! Syntax trees to the IR: functions are inlined, static values folded, and `var`s turned into loop state.
+//!
+//! Invariants: a term that is handed around has only fresh variables free, so terms mix without capture; operands are
+//! checked before a node is made, so making it cannot panic; and `terms.span` is always a place in the user's text.
 
-use rw_ir::{FileId, Program};
+mod arithmetic;
+mod branches;
+mod builtins;
+mod calls;
+mod compare;
+mod constants;
+mod declarations;
+mod dictionaries;
+mod expression;
+mod generator;
+mod limits;
+mod lists;
+mod lookup;
+mod loops;
+mod missing;
+mod scope;
+mod statements;
+mod stop;
+mod widen;
 
-use crate::{Diagnostic, Error, Host, Sources, parse};
+use rustc_hash::FxHashMap;
+use rw_ir::{FileId, Program, Span, TermId, Terms, Var};
+
+use crate::{Error, Host, Sources, parse};
+use constants::Constants;
+use declarations::Declared;
+use limits::Budget;
+use missing::Guards;
+use scope::{Scope, Value};
+use stop::{Outcome, Stop};
 
 /// The program in the file `main`. `params` are the `NAME` and `VALUE` of each `--set`.
 ///
@@ -10,9 +40,78 @@ use crate::{Diagnostic, Error, Host, Sources, parse};
 pub fn elaborate(
     sources: &mut Sources,
     main: FileId,
-    _host: &mut dyn Host,
-    _params: &[(String, String)],
+    host: &mut dyn Host,
+    params: &[(String, String)],
 ) -> Result<Program, Error> {
-    let module = parse(main, sources.text(main)).map_err(Error::Program)?;
-    Err(Error::Program(vec![Diagnostic::error("this program can be parsed but not run").label(module.span, "")]))
+    stacker::grow(limits::STACK_BYTES, || {
+        let module = parse(main, sources.text(main)).map_err(Error::Program)?;
+        let mut elaborator = Elaborator::new(sources, host, params);
+        let root = elaborator.program(&module).map_err(|stop| stop.into_error())?;
+        Ok(Program { terms: elaborator.terms, root })
+    })
+}
+
+struct Elaborator<'a> {
+    terms: Terms,
+    sources: &'a mut Sources,
+    host: &'a mut dyn Host,
+    params: &'a [(String, String)],
+    declared: Declared,
+    constants: Constants,
+    guards: Guards,
+    budget: Budget,
+    /// A hash of the seed and of the calls that lead here.
+    call_path: u64,
+    /// The position of each enclosing generator and loop. With the call path, they make the key of a draw.
+    positions: Vec<TermId>,
+    /// How many of the enclosing loops are unrolled.
+    unrolled: usize,
+    /// How often `is_numeric` has been called, to tell the conditions that depend on it.
+    type_tests: usize,
+    /// The variables of rolled loops whose bodies might be well typed only element by element.
+    uneven: Vec<Var>,
+    /// The reads `x[f]` that turned ints into reals to keep the loop over `f` rolled.
+    widened: FxHashMap<TermId, Var>,
+    /// Collections that are either empty or of a known shape.
+    shaped: FxHashMap<TermId, lists::Shaped>,
+}
+
+impl<'a> Elaborator<'a> {
+    fn new(sources: &'a mut Sources, host: &'a mut dyn Host, params: &'a [(String, String)]) -> Self {
+        Elaborator {
+            terms: Terms::default(),
+            call_path: host.seed(),
+            sources,
+            host,
+            params,
+            declared: Declared::default(),
+            constants: Constants::default(),
+            guards: Guards::default(),
+            budget: Budget::default(),
+            positions: Vec::new(),
+            unrolled: 0,
+            type_tests: 0,
+            uneven: Vec::new(),
+            widened: FxHashMap::default(),
+            shaped: FxHashMap::default(),
+        }
+    }
+
+    /// Where a place is reported: a place in the prelude stands for the call that led there.
+    fn place(&self, span: Span) -> Span {
+        if span.file == builtins::PRELUDE { self.terms.span } else { span }
+    }
+
+    /// Runs `work` so that its terms and errors belong to `span`.
+    fn at<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> T) -> T {
+        let inner = self.place(span);
+        let outer = std::mem::replace(&mut self.terms.span, inner);
+        let result = work(self);
+        self.terms.span = outer;
+        result
+    }
+
+    fn ty(&self, term: TermId) -> rw_ir::Type {
+        self.terms.ty(term).clone()
+    }
 }
