@@ -36,8 +36,10 @@ pub fn optimise(program: Program, statistics: &dyn Statistics, options: &Options
     let root = rewriter.count_by_summing(root);
     let root = rewriter.saturate(root);
     let root = rewriter.simplify(root);
+    let root = rewriter.reduce_groups(root);
     let root = rewriter.group_correlated(root);
     let root = rewriter.push_down(root);
+    let root = rewriter.share_fallbacks(root);
     let root = rewriter.index_joins(root);
     let root = rewriter.share_scans(root);
     let root = rewriter.memoise(root);

@@ -1,6 +1,7 @@
-//! A reduction that is repeated for many keys becomes one group-by.
+//! Reductions that are repeated for many keys become one group-by.
 
-use rw_ir::{Clause, Op, TermId, Var};
+use itertools::Itertools;
+use rw_ir::{Clause, Comprehension, Monoid, Op, Role, TermId, Var};
 
 use crate::Rewriter;
 
@@ -8,14 +9,21 @@ use crate::Rewriter;
 const GROUPING: f64 = 16.0;
 const GROUPS_IN_CACHE: f64 = 4096.0;
 
+/// A fold over the rows whose key equals a value from outside.
+struct Correlated {
+    /// Without those equalities.
+    fold: Comprehension,
+    key: TermId,
+    probe: TermId,
+    /// The variables that the groups depend on.
+    outer: Vec<Var>,
+}
+
 impl Rewriter<'_> {
     pub fn group_correlated(&mut self, root: TermId) -> TermId {
-        let hot = self.hot_terms(root);
-        self.rewrite(
-            root,
-            |terms, term| terms.loops(term) && hot.contains(&term),
-            |this, _, term| this.group_once(term),
-        )
+        let batch_of =
+            |this: &mut Self, term| this.correlated(term).map(|found| (found.fold.clauses, found.key, found.outer));
+        self.rewrite_batches(root, batch_of, Self::group_once)
     }
 
     /// An equality's side that depends on these rows, and its side that depends on other variables only.
@@ -32,52 +40,61 @@ impl Rewriter<'_> {
     pub(super) fn repays_building(&self, dictionary: TermId, key: TermId, lookup: TermId) -> bool {
         let extra = self.terms.free(lookup).iter().filter(|&&var| !self.terms.mentions(dictionary, var));
         // A count that comes from the data may be larger than it was when the plan was made.
-        let lookups =
-            extra.map(|&var| self.feature_count(var).map_or(f64::INFINITY, |count| count as f64)).product::<f64>();
+        let lookups: f64 =
+            extra.map(|&var| self.feature_count(var).map_or(f64::INFINITY, |count| count as f64)).product();
         lookups >= GROUPING || (lookups > 1.0 && self.estimator.distinct(&self.terms, key) <= GROUPS_IN_CACHE)
     }
 
-    fn group_once(&mut self, term: TermId) -> Option<TermId> {
-        let fold = self.terms.comprehension(term)?;
+    fn correlated(&mut self, term: TermId) -> Option<Correlated> {
+        let mut fold = self.terms.comprehension(term)?;
         let rows = fold.variables();
-        let (mut clauses, mut keys, mut probes) = (Vec::new(), Vec::new(), Vec::new());
-        for &(clause, operand) in &fold.clauses {
+        let (mut keys, mut probes) = (Vec::new(), Vec::new());
+        for (clause, operand) in std::mem::take(&mut fold.clauses) {
             match self.key_and_probe(operand, &rows).filter(|_| clause == Clause::If) {
                 Some((key, probe)) => {
-                    clauses.extend(self.not_nan_filters(&[key]));
+                    fold.clauses.extend(self.not_nan_filters(&[key]));
                     keys.push(key);
                     probes.push(probe);
                 }
-                None => clauses.push((clause, operand)),
+                None => fold.clauses.push((clause, operand)),
             }
         }
-        if keys.is_empty()
-            || rows.iter().all(|&var| self.feature_count(var).is_some_and(|count| (count as f64) < GROUPING))
-        {
+        let is_short = |&var: &Var| self.feature_count(var).is_some_and(|count| (count as f64) < GROUPING);
+        if keys.is_empty() || rows.iter().all(is_short) {
             return None;
         }
         let (key, probe) = (self.key(&keys), self.key(&probes));
-        let entry = self.terms.add(Op::Entry, &[key, fold.body]);
-        let groups = self.terms.fold(fold.monoid.clone().by_key(), &clauses, entry);
-        let still_varies = self.terms.free(probe).iter().all(|&var| self.terms.mentions(groups, var));
-        if still_varies || !self.repays_building(groups, key, term) || self.depends_on_data_row(groups, probe) {
-            return None;
-        }
-        self.terms.name_term(groups, "groups".into());
-        let found = self.terms.add(Op::Get, &[groups, probe]);
-        let [is_found, value] = [Op::IsSome, Op::Unwrap].map(|op| self.terms.add(op, &[found]));
-        let none = self.identity(&fold.monoid, &self.terms.ty(term).clone());
-        let mut lookup = self.terms.if_else(is_found, value, none);
-        if self.is_risky(term) {
-            lookup = self.with_fallback(lookup, term);
-        }
-        Some(self.step("group_once", term, lookup))
+        let groups = self.grouped(&fold, key);
+        // Groups that would be made again for each row of the probe's table are no gain. An index serves better.
+        let is_row = |var: Var| matches!(self.terms.role(var), Role::Index { .. }) && self.feature_count(var).is_none();
+        let (fixed, varying): (Vec<Var>, Vec<Var>) =
+            self.terms.free(probe).iter().partition(|&&var| self.terms.mentions(groups, var));
+        let repays = !varying.is_empty() && !fixed.into_iter().any(is_row) && self.repays_building(groups, key, term);
+        repays.then(|| Correlated { fold, key, probe, outer: self.terms.free(groups).to_vec() })
     }
 
-    /// Whether the groups would be made again for each value of some variable of the probe. An index serves better.
-    fn depends_on_data_row(&self, groups: TermId, probe: TermId) -> bool {
-        let is_row =
-            |var: Var| matches!(self.terms.role(var), rw_ir::Role::Index { .. }) && self.feature_count(var).is_none();
-        self.terms.free(probe).iter().any(|&var| is_row(var) && self.terms.mentions(groups, var))
+    fn grouped(&mut self, fold: &Comprehension, key: TermId) -> TermId {
+        let entry = self.terms.add(Op::Entry, &[key, fold.body]);
+        self.terms.fold(fold.monoid.clone().by_key(), &fold.clauses, entry)
+    }
+
+    fn group_once(&mut self, members: &[TermId]) -> Option<Vec<TermId>> {
+        let found: Vec<_> = members.iter().map(|&member| self.correlated(member)).collect::<Option<_>>()?;
+        found.iter().map(|one| (&one.fold.clauses, one.key)).all_equal().then_some(())?;
+        let parts = found.iter().map(|one| (one.fold.monoid.clone(), one.fold.body)).unique().collect_vec();
+        let (monoids, values): (Vec<_>, Vec<_>) = parts.iter().cloned().unzip();
+        let (clauses, body) = (found[0].fold.clauses.clone(), self.terms.tuple(&values));
+        let groups =
+            self.grouped(&Comprehension { monoid: Monoid::Fields(monoids.into()), clauses, body }, found[0].key);
+        self.terms.name_term(groups, "groups".into());
+        // The group-by also reads the rows whose keys are never asked for.
+        let is_risky = members.iter().any(|&member| self.is_risky(member));
+        let lookup = |(&member, Correlated { fold, probe, .. }): (&TermId, Correlated)| {
+            let field = parts.iter().position(|(monoid, body)| (monoid, *body) == (&fold.monoid, fold.body));
+            let lookup = self.found_or_identity(groups, probe, field, &fold.monoid);
+            let lookup = if is_risky { self.with_fallback(lookup, member) } else { lookup };
+            self.step("group_once", member, lookup)
+        };
+        Some(members.iter().zip(found).map(lookup).collect())
     }
 }

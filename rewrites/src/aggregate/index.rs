@@ -9,15 +9,19 @@ const SHORT: usize = 8;
 
 impl Rewriter<'_> {
     pub fn index_joins(&mut self, root: TermId) -> TermId {
-        self.rewrite(root, Terms::loops, |this, _, term| {
-            let fold = this.terms.comprehension(term)?;
-            fold.clauses.iter().find_map(|&(_, test)| this.equality(test))?;
-            let ordered = this.order_joins(term).map_or(term, |after| this.step("order_joins", term, after));
-            let mut is_risky = false;
-            let indexed = this.with_indexes(ordered, &mut is_risky)?;
-            let indexed = if is_risky { this.with_fallback(indexed, term) } else { indexed };
-            Some(this.step("index_join", ordered, indexed))
+        let hot = self.hot_terms(root);
+        self.rewrite(root, Terms::loops, |this, original, term| {
+            if hot.contains(&original) { this.index_join(term) } else { this.unrecorded(|this| this.index_join(term)) }
         })
+    }
+
+    fn index_join(&mut self, term: TermId) -> Option<TermId> {
+        self.terms.comprehension(term)?.clauses.iter().find_map(|&(_, test)| self.equality(test))?;
+        let ordered = self.order_joins(term).map_or(term, |after| self.step("order_joins", term, after));
+        let mut is_risky = false;
+        let indexed = self.with_indexes(ordered, &mut is_risky)?;
+        let indexed = if is_risky { self.with_fallback(indexed, term) } else { indexed };
+        Some(self.step("index_join", ordered, indexed))
     }
 
     /// Puts the largest relation first, and after that only ones that an equality links to those before.

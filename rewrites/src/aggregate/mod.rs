@@ -1,6 +1,8 @@
 //! How reductions meet the tables: pushed through joins, grouped, indexed, and fused into shared scans.
 
 mod correlated;
+mod fallbacks;
+mod groups;
 mod index;
 mod join;
 mod monomial;

@@ -80,7 +80,7 @@ impl Rewriter<'_> {
     }
 
     /// A fold of nested lists, with an element for each value of the variables.
-    fn for_all_positions(&mut self, member: TermId, vars: &[Var]) -> Option<Comprehension> {
+    pub(super) fn for_all_positions(&mut self, member: TermId, vars: &[Var]) -> Option<Comprehension> {
         let Comprehension { monoid, mut clauses, body } = self.terms.open_fold(member)?;
         let shared = clauses.iter().take_while(|&&(_, operand)| !self.terms.mentions_any(operand, vars)).count();
         let element = self.terms.fold(monoid.clone(), &clauses.split_off(shared), body);

@@ -63,24 +63,32 @@ impl Rewriter<'_> {
 
     pub(super) fn keep_row_numbers(&mut self, term: TermId) -> Option<TermId> {
         let list = self.open_list(term)?;
-        let vars = list.variables();
+        let (vars, single) = self.row_numbers(&list)?;
+        let numbers = self.terms.fold(Monoid::Concat, &list.clauses, single);
+        self.terms.inherit_name(numbers, term);
+        Some(self.elements_at(numbers, &vars, list.body))
+    }
+
+    /// A fold's variables, and a list of just their values, if its body is better made from those than stored.
+    pub fn row_numbers(&mut self, fold: &Comprehension) -> Option<(Vec<Var>, TermId)> {
+        let vars = fold.variables();
         let rows: Vec<_> = vars.iter().map(|&var| self.terms.var(var)).collect();
         let row = self.key(&rows);
         // One scalar is no wider than its row number, and is then read in order.
-        let is_narrow = self.terms.ty(list.body).is_scalar();
-        if is_narrow || list.body == row || !self.is_cheap(list.body, &vars) {
-            return None;
-        }
-        let single = self.terms.add(Op::List(Extent::Any), &[row]);
-        let numbers = self.terms.fold(Monoid::Concat, &list.clauses, single);
-        self.terms.inherit_name(numbers, term);
+        let is_narrow = self.terms.ty(fold.body).is_scalar();
+        let is_better = !is_narrow && fold.body != row && self.is_cheap(fold.body, &vars);
+        is_better.then(|| (vars, self.terms.add(Op::List(Extent::Any), &[row])))
+    }
+
+    /// The list of `element` for each of these values of its variables.
+    pub fn elements_at(&mut self, numbers: TermId, vars: &[Var], element: TermId) -> TermId {
         let count = self.terms.length(numbers);
         let var = self.terms.fresh_index(count, "row");
         let row = self.look_up(numbers, &[var]);
         let number = |(at, &var)| (var, if vars.len() == 1 { row } else { self.terms.field(row, at) });
         let mapping: Vec<_> = vars.iter().enumerate().map(number).collect();
-        let element = self.terms.substitute(list.body, &mapping);
-        Some(self.terms.add(Op::Build(var, Extent::Any), &[count, element]))
+        let element = self.terms.substitute(element, &mapping);
+        self.terms.add(Op::Build(var, Extent::Any), &[count, element])
     }
 
     /// Turns each `len` of a filtered list into a sum, except where it bounds a loop, which may yet be fused.
