@@ -12,7 +12,7 @@ build: packages
 	cargo build --release $(CARGO_FLAGS)
 
 demo: build
-	$(RW) explain $(DEMO)
+	$(RW) explain $(DEMO) --format summary
 	@echo
 	$(RW) run $(DEMO) --timings
 

@@ -118,6 +118,8 @@ enum Backend {
     Auto,
     /// Machine code for this CPU
     Llvm,
+    /// C, compiled with `cc`, or with the command in the variable CC
+    C,
     /// The reference interpreter
     Interp,
 }
@@ -134,7 +136,9 @@ enum ResultFormat {
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum ExplanationFormat {
-    /// One example of each rule used
+    /// The rules used, the join trees and the scans
+    Summary,
+    /// Also an example of each rule, the layout and the plan
     Text,
     /// Every step in full
     Json,
@@ -160,6 +164,7 @@ impl Planning {
         let backend = match self.backend {
             Backend::Auto => rw_driver::Backend::Auto,
             Backend::Llvm => rw_driver::Backend::Llvm,
+            Backend::C => rw_driver::Backend::C,
             Backend::Interp => rw_driver::Backend::Interpreter,
         };
         Options { rewrite: self.level > 0, backend, assumed_rows: self.assume_rows.clone(), ..self.input.options() }

@@ -9,7 +9,9 @@ use rw_rewrites::Report;
 use serde::Serialize;
 
 /// The text shows this many characters of a rewritten term.
-const EXCERPT_CHARS: usize = 108;
+const EXCERPT_CHARS: usize = 100;
+/// Of those, this many come before the first change, if it would otherwise be out of sight.
+const CONTEXT_CHARS: usize = 30;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Explanation {
@@ -34,6 +36,20 @@ pub struct ShownStep {
     pub cost: f64,
 }
 
+impl ShownStep {
+    /// The term before and after, or just once if the step only moves it.
+    fn example_lines(&self) -> Vec<String> {
+        let one_line = |term: &String| term.lines().map(str::trim).collect::<Vec<_>>().join(" ").chars().collect();
+        let [before, after]: [Vec<char>; 2] = [&self.before, &self.after].map(one_line);
+        if before == after {
+            return vec![format!("       {}", excerpt(&before, 0))];
+        }
+        let unchanged = before.iter().zip(&after).take_while(|(a, b)| a == b).count();
+        let start = if unchanged + CONTEXT_CHARS > EXCERPT_CHARS { unchanged - CONTEXT_CHARS } else { 0 };
+        vec![format!("       {}", excerpt(&before, start)), format!("    => {}", excerpt(&after, start))]
+    }
+}
+
 impl Explanation {
     pub(crate) fn new(plan: &Program, report: Report, decisions: Vec<Decision>) -> Explanation {
         let show = |Step { stage, rule, before, after, cost }| {
@@ -54,16 +70,26 @@ impl Explanation {
         }
     }
 
-    /// Each stage with the rules that it used, in order of first use: how often, and the first use as an example.
+    /// The text without the plan, the layout and the examples of rules.
+    pub fn summary(&self) -> String {
+        let stage_line = |stage: Vec<&ShownStep>| {
+            let name = stage[0].stage;
+            let rules: Vec<_> = grouped(stage, |step| &step.rule).iter().map(|uses| &*uses[0].rule).collect();
+            format!("{name:<10}  {}", rules.join(", "))
+        };
+        let stages = grouped(&self.steps, |step| step.stage).into_iter().map(stage_line).collect();
+        sections(&[("Steps", stages), ("Notes", self.notes.clone()), ("Scans", self.scan_lines())])
+    }
+
+    /// Each stage with the rules that it used, in order of first use: how often, and the shortest use as an example.
     fn step_lines(&self) -> Vec<String> {
         let mut lines = Vec::new();
         for stage in grouped(&self.steps, |step| step.stage) {
             lines.push(stage[0].stage.to_string());
             for uses in grouped(stage, |step| &step.rule) {
-                let ShownStep { rule, before, after, .. } = uses[0];
-                lines.push(format!("  {}", counted(rule, uses.len())));
-                lines.push(format!("       {}", excerpt(before)));
-                lines.push(format!("    => {}", excerpt(after)));
+                lines.push(format!("  {}", counted(&uses[0].rule, uses.len())));
+                let shortest = uses.iter().min_by_key(|step| step.before.len() + step.after.len());
+                lines.extend(shortest.into_iter().flat_map(|step| step.example_lines()));
             }
         }
         lines
@@ -85,19 +111,20 @@ impl Explanation {
 
 impl fmt::Display for Explanation {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let sections = [
+        out.write_str(&sections(&[
             ("Steps", self.step_lines()),
             ("Notes", self.notes.clone()),
             ("Layout", self.layout_lines()),
             ("Plan", self.plan.lines().map(String::from).collect()),
             ("Scans", self.scan_lines()),
-        ];
-        for (position, (title, lines)) in sections.iter().filter(|(_, lines)| !lines.is_empty()).enumerate() {
-            writeln!(out, "{}{title}", if position == 0 { "" } else { "\n" })?;
-            lines.iter().try_for_each(|line| writeln!(out, "  {line}"))?;
-        }
-        Ok(())
+        ]))
     }
+}
+
+/// Each title that has any lines, with those indented below it.
+fn sections(sections: &[(&str, Vec<String>)]) -> String {
+    let shown = sections.iter().filter(|(_, lines)| !lines.is_empty());
+    shown.map(|(title, lines)| format!("{title}\n  {}\n", lines.join("\n  "))).collect::<Vec<_>>().join("\n")
 }
 
 /// Items with equal keys together, in the order in which the keys first occur.
@@ -116,11 +143,9 @@ fn counted(text: &str, times: usize) -> String {
     if times == 1 { text.to_owned() } else { format!("{text} ({times} times)") }
 }
 
-/// The start of a term, on one line.
-fn excerpt(term: &str) -> String {
-    let line = term.lines().map(str::trim).collect::<Vec<_>>().join(" ");
-    match line.char_indices().nth(EXCERPT_CHARS) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line,
-    }
+/// A line's worth of a term, with `…` where it is cut.
+fn excerpt(term: &[char], start: usize) -> String {
+    let cut = |is_cut| if is_cut { "…" } else { "" };
+    let shown: String = term.iter().skip(start).take(EXCERPT_CHARS).collect();
+    format!("{}{shown}{}", cut(start > 0), cut(start + EXCERPT_CHARS < term.len()))
 }

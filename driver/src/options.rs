@@ -10,6 +10,7 @@ pub enum Backend {
     #[default]
     Auto,
     Llvm,
+    C,
     Interpreter,
 }
 

@@ -3,15 +3,13 @@
 use std::{io, panic, thread};
 
 use rw_data::output::{self, Format};
-use rw_ir::{Estimator, Type, Value};
+use rw_ir::{Type, Value};
 
 use crate::timings::Stopwatch;
 use crate::{Backend, Error, Explanation, Options, Planning, Session, Source, Timings};
 
 /// Only the pages that are touched take memory.
 const STACK_BYTES: usize = 512 << 20;
-/// The interpreter does about this much estimated work in the time that LLVM takes for a small plan.
-const WORK_WORTH_COMPILING: f64 = 1e6;
 
 #[derive(Clone, Debug)]
 pub struct Outcome {
@@ -33,13 +31,9 @@ pub fn run(source: &Source, options: &Options) -> Result<Outcome, Error> {
         let session = Session::open(source, options)?;
         let tables = session.tables();
         let (plan, _) = session.plan(if options.rewrite { Planning::Optimised } else { Planning::AsWritten });
-        let is_compiled = match options.backend {
-            Backend::Auto => Estimator::new(tables).work(&plan.terms, plan.root) > WORK_WORTH_COMPILING,
-            named => named == Backend::Llvm,
-        };
         let optimize = stopwatch.lap(tables);
 
-        let compiled = is_compiled.then(|| session.compile(&plan)).transpose()?;
+        let compiled = session.compile(&plan, options.backend)?;
         let codegen = stopwatch.lap(tables);
 
         let value = session.execute(&plan, compiled.as_ref())?.map_err(|failure| session.diagnose(&failure))?;

@@ -1,13 +1,16 @@
 //! One program with its tables, and each phase that can be applied to it.
 
 use rw_data::Tables;
-use rw_ir::{ColumnId, ColumnStatistics, Failure, Program, Statistics, TableId, Value};
+use rw_ir::{ColumnId, ColumnStatistics, Estimator, Failure, Program, Statistics, TableId, Value};
 use rw_lower::{Compiled, Module};
 use rw_rewrites::Report;
 use rw_syntax::{Sources, did_you_mean};
 
 use crate::host::Files;
-use crate::{Blame, Error, Options, Source};
+use crate::{Backend, Blame, Error, Options, Source};
+
+/// The interpreter does about this much estimated work in the time that LLVM takes for a small plan.
+const WORK_WORTH_COMPILING: f64 = 1e6;
 
 /// A checked program. Use it within [`on_big_stack`](crate::on_big_stack).
 pub struct Session<'a> {
@@ -62,8 +65,17 @@ impl<'a> Session<'a> {
         rw_lower::lower(plan, self)
     }
 
-    pub fn compile(&self, plan: &Program) -> Result<Compiled, Error> {
-        Ok(rw_backend_llvm::compile(&self.lower(plan))?)
+    /// Gives `None` if the plan is to be interpreted.
+    pub fn compile(&self, plan: &Program, backend: Backend) -> Result<Option<Compiled>, Error> {
+        let compile = match backend {
+            Backend::Interpreter => return Ok(None),
+            Backend::Auto if Estimator::new(&self.tables).work(&plan.terms, plan.root) < WORK_WORTH_COMPILING => {
+                return Ok(None);
+            }
+            Backend::Auto | Backend::Llvm => rw_backend_llvm::compile,
+            Backend::C => rw_backend_c::compile,
+        };
+        Ok(Some(compile(&self.lower(plan))?))
     }
 
     /// Loads the columns that a plan reads, which may fail, and runs its compiled form or else interprets it.

@@ -13,6 +13,8 @@ pub struct Case {
     tables: Vec<Table>,
     /// Small tables repay few rewrites, so most cases are planned as if they were large.
     assumed_rows: Vec<(&'static str, u64)>,
+    /// A C compiler takes longer than all the rest of a case, so few cases use one.
+    uses_c: bool,
 }
 
 /// A case as a worker gets it.
@@ -22,6 +24,7 @@ pub struct Job {
     /// Names and CSV.
     pub tables: Vec<(String, String)>,
     pub assumed_rows: Vec<(String, u64)>,
+    pub uses_c: bool,
 }
 
 impl Arbitrary for Case {
@@ -36,7 +39,8 @@ impl Arbitrary for Case {
         if dice.chance(20) {
             assumed_rows.clear();
         }
-        Case { program: crate::generate::program(dice, &tables), tables, assumed_rows }
+        let uses_c = dice.below(8) == 0;
+        Case { program: crate::generate::program(dice, &tables), tables, assumed_rows, uses_c }
     }
 
     fn shrink(&self) -> Box<dyn Iterator<Item = Case>> {
@@ -67,6 +71,7 @@ impl Case {
             source: tables().map(Table::declaration).collect::<String>() + &program + "\n",
             tables: tables().map(|table| (table.name.into(), table.csv())).collect(),
             assumed_rows: assumed_rows.map(|&(name, rows)| (name.into(), rows)).collect(),
+            uses_c: self.uses_c,
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::{fs, io};
 
 use rw_data::output::{Format, render};
-use rw_driver::{Locations, Options, Planning, Session, Source};
+use rw_driver::{Backend, Locations, Options, Planning, Session, Source};
 use rw_ir::{Estimator, Failure, Fault, Op, Program, Statistics, Value};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
@@ -24,6 +24,7 @@ pub enum Phase {
     Optimise,
     Interp,
     Llvm,
+    C,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -68,13 +69,13 @@ pub fn judge(job: &Job, tell: &mut dyn FnMut(Event)) -> io::Result<Verdict> {
     }
     let locations = Locations::folder(folder.path());
     let options = Options { locations, assumed_rows: job.assumed_rows.clone(), ..Options::default() };
-    let verdict = compare_runs(&Source::new("case.rw", &job.source), &options, tell);
+    let verdict = compare_runs(job, &options, tell);
     Ok(verdict.unwrap_or_else(|error| Verdict::Fault { symptom: Symptom::Rejected, detail: error.to_string() }))
 }
 
-fn compare_runs(source: &Source, options: &Options, tell: &mut dyn FnMut(Event)) -> Result<Verdict, rw_driver::Error> {
+fn compare_runs(job: &Job, options: &Options, tell: &mut dyn FnMut(Event)) -> Result<Verdict, rw_driver::Error> {
     tell(Event::Starts(Phase::Check));
-    let session = Session::open(source, options)?;
+    let session = Session::open(&Source::new("case.rw", &job.source), options)?;
     let (written, _) = session.plan(Planning::AsWritten);
     if Estimator::new(session.tables()).work(&written.terms, written.root) > MOST_WORK {
         return Ok(Verdict::TooSlow);
@@ -89,44 +90,40 @@ fn compare_runs(source: &Source, options: &Options, tell: &mut dyn FnMut(Event))
     };
     let naive = session.execute(&written, None)?;
     tell(Event::Expects(shown(&naive)));
-    let fault_in = |result: Result<Value, Failure>, is_rewritten: bool| {
-        let symptom = match (reference.as_ref()?.as_ref().ok()?, &result) {
-            (expected, Ok(value)) if matches(expected, value) => return None,
-            (_, Ok(_)) => Symptom::WrongResult,
-            (_, Err(failure)) if is_rewritten && failure.fault == Fault::Overflow && has_large_ints(&session) => {
-                return None;
-            }
-            (_, Err(_)) => Symptom::NewError,
+    let fault_in = |plan: &Program, phase, backend, tell: &mut dyn FnMut(Event)| {
+        tell(Event::Starts(phase));
+        let result = session.execute(plan, session.compile(plan, backend)?.as_ref())?;
+        let may_overflow = || phase != Phase::NaiveLlvm && has_large_ints(&session);
+        let symptom = match (&reference, &result) {
+            (Some(Ok(expected)), Ok(value)) if !matches(expected, value) => Symptom::WrongResult,
+            (Some(Ok(_)), Err(failure)) if failure.fault != Fault::Overflow || !may_overflow() => Symptom::NewError,
+            _ => return Ok::<_, rw_driver::Error>(None),
         };
-        Some(Verdict::Fault { symptom, detail: shown(&result).replacen("expect:", "result:", 1) })
+        Ok(Some(Verdict::Fault { symptom, detail: shown(&result).replacen("expect:", "result:", 1) }))
     };
-
-    tell(Event::Starts(Phase::NaiveLlvm));
-    if let Some(fault) = fault_in(run_compiled(&session, &written)?, false) {
+    if let Some(fault) = fault_in(&written, Phase::NaiveLlvm, Backend::Llvm, tell)? {
         return Ok(fault);
     }
 
     tell(Event::Starts(Phase::Optimise));
     let (plan, report) = session.plan(Planning::Recorded);
-    tell(Event::Starts(Phase::Interp));
-    if let Some(fault) = fault_in(session.execute(&plan, None)?, true) {
-        return Ok(fault);
+    let with_c = job.uses_c.then_some((Phase::C, Backend::C));
+    for (phase, backend) in
+        [(Phase::Interp, Backend::Interpreter), (Phase::Llvm, Backend::Llvm)].into_iter().chain(with_c)
+    {
+        if let Some(fault) = fault_in(&plan, phase, backend, tell)? {
+            return Ok(fault);
+        }
     }
 
-    tell(Event::Starts(Phase::Llvm));
     let layouts = session.lower(&plan).decisions.into_iter().map(|decision| decision.rule.to_owned());
     let rules = report.steps.iter().map(|step| step.rule.to_string()).chain(layouts).collect();
     tell(Event::Uses { rules, operators: operators(&written).chain(operators(&plan)).collect() });
-    let fault = fault_in(run_compiled(&session, &plan)?, true);
-    Ok(fault.unwrap_or(match reference {
+    Ok(match reference {
         Some(Ok(_)) => Verdict::Agreed,
         Some(Err(_)) => Verdict::Stops,
         None => Verdict::Undetermined,
-    }))
-}
-
-fn run_compiled(session: &Session<'_>, plan: &Program) -> Result<Result<Value, Failure>, rw_driver::Error> {
-    session.execute(plan, Some(&session.compile(plan)?))
+    })
 }
 
 /// Whether a rewritten program could overflow on the way, which the language allows.

@@ -16,9 +16,10 @@ pub struct Mode {
 
 /// What a program means.
 pub const NAIVE: Mode = Mode { name: "naive", arguments: &["--backend", "interp", "-O0"] };
-const OPTIMISED: [Mode; 2] = [
+const OPTIMISED: [Mode; 3] = [
     Mode { name: "interp", arguments: &["--backend", "interp"] },
     Mode { name: "llvm", arguments: &["--backend", "llvm"] },
+    Mode { name: "c", arguments: &["--backend", "c"] },
 ];
 const UNOPTIMISED: [Mode; 2] = [NAIVE, Mode { name: "naive-llvm", arguments: &["--backend", "llvm", "-O0"] }];
 
