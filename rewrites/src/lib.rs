@@ -38,8 +38,10 @@ pub fn optimise(program: Program, statistics: &dyn Statistics, options: &Options
     let root = rewriter.simplify(root);
     let root = rewriter.reduce_groups(root);
     let root = rewriter.group_correlated(root);
+    let root = rewriter.bin_by_thresholds(root);
     let root = rewriter.push_down(root);
     let root = rewriter.share_fallbacks(root);
+    let root = rewriter.work_per_owner(root);
     let root = rewriter.index_joins(root);
     let root = rewriter.share_scans(root);
     let root = rewriter.memoise(root);

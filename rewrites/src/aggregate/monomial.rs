@@ -68,7 +68,7 @@ impl Rewriter<'_> {
     }
 
     /// A term at one value of its feature variables. Its other parts stay as they are, and so stay shared.
-    fn specialise(&mut self, term: TermId, vars: &[Var], position: &[usize]) -> TermId {
+    pub(super) fn specialise(&mut self, term: TermId, vars: &[Var], position: &[usize]) -> TermId {
         let mapping: Vec<_> = vars.iter().zip(position).map(|(&var, &at)| (var, self.terms.int(at as i64))).collect();
         let element = self.terms.substitute(term, &mapping);
         let is_arithmetic = |terms: &rw_ir::Terms, part: TermId| {
