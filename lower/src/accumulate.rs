@@ -69,7 +69,7 @@ impl<'a> Lowerer<'a> {
                 self.append(sink, int(elements.len()), |this, end| this.write_elements(elements, &end));
             }
             (Monoid::ByKey(_) | Monoid::Disjoint, (Op::Entry, &[key, value])) => {
-                self.prefetch(key, sink);
+                self.prefetch_state(key, sink);
                 let key = self.borrow(key);
                 let key = self.key_words(&key);
                 let place = self.state_of_key(sink, &key);

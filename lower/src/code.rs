@@ -3,6 +3,7 @@
 //! Memory is an array of 64-bit words, each of which is only ever read with the type that it was written with.
 //! Expressions are pure, and a [`Local`] is in scope from its definition to the end of the enclosing body.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rw_ir::{Name, Storage};
@@ -258,16 +259,17 @@ impl Expr {
         }
     }
 
-    /// Visits it and all that it is made of.
-    pub fn walk(&self, visit: &mut impl FnMut(&Expr)) {
-        visit(self);
-        self.operands().iter().for_each(|operand| operand.walk(visit));
+    fn add_locals(&self, locals: &mut impl Extend<Local>) {
+        if let Expr::Local(local) = self {
+            locals.extend([*local]);
+        }
+        self.operands().iter().for_each(|operand| operand.add_locals(locals));
     }
 }
 
 impl Statement {
     /// The expressions that it evaluates itself.
-    pub fn operands(&self) -> Vec<&Expr> {
+    fn operands(&self) -> Vec<&Expr> {
         use Statement::*;
         match self {
             Define(_, value) | Assign(_, value) | Reduce(_, _, value) | Return(value) => vec![value],
@@ -280,13 +282,9 @@ impl Statement {
         }
     }
 
-    /// The variable that it brings into scope.
-    pub fn defined(&self) -> Option<Local> {
-        match self {
-            Statement::Define(local, _) | Statement::For(For { index: local, .. }) => Some(*local),
-            Statement::Call { result, .. } => *result,
-            _ => None,
-        }
+    /// Adds the variables in its operands.
+    pub(crate) fn add_reads(&self, locals: &mut impl Extend<Local>) {
+        self.operands().into_iter().for_each(|operand| operand.add_locals(locals));
     }
 }
 
@@ -300,4 +298,25 @@ pub fn walk<'a>(body: &'a [Statement], visit: &mut impl FnMut(&'a Statement)) {
             _ => {}
         }
     }
+}
+
+/// The variables in the expressions of a body.
+pub fn locals_read(body: &[Statement]) -> BTreeSet<Local> {
+    let mut read = BTreeSet::new();
+    walk(body, &mut |statement| statement.add_reads(&mut read));
+    read
+}
+
+/// The variables that come into scope within a body.
+pub fn locals_defined(body: &[Statement]) -> BTreeSet<Local> {
+    let mut defined = BTreeSet::new();
+    walk(body, &mut |statement| {
+        if let Statement::Define(local, _)
+        | Statement::For(For { index: local, .. })
+        | Statement::Call { result: Some(local), .. } = statement
+        {
+            defined.insert(*local);
+        }
+    });
+    defined
 }

@@ -8,6 +8,7 @@ use crate::code::{Binary, Effort, Expr, Local, Statement, Ty, Unary};
 use crate::expr::int;
 use crate::form::{CellForm, Form, inner, key_type};
 use crate::lowerer::Lowerer;
+use crate::prefetch::repays_prefetching;
 use crate::val::Val;
 
 /// The words that a box may take, however sparse, where nothing is known: there may be very many such dictionaries.
@@ -136,18 +137,22 @@ impl Lowerer<'_> {
         cell.into()
     }
 
+    /// The runtime's hash of a key.
+    pub fn hash(&mut self, key: &[Expr]) -> Expr {
+        let mut fold = |bits: Expr| {
+            let bits = self.define("hash", bits);
+            bits.xor(bits.shifted_right(32))
+        };
+        let mix = |hash: Expr, word| fold(hash.xor(word)).binary(Binary::WrappingMultiply, HASH_MULTIPLIER as i64);
+        let mixed = key.iter().fold(int(0), mix);
+        fold(mixed)
+    }
+
     /// Assigns the hash slot that holds a key, if one does.
     fn probe(&mut self, dictionary: &Expr, key: &[Expr], form: &CellForm, cell: Local) {
         let slots = self.define("slots", dictionary.offset(abi::DICTIONARY_SLOTS).load(Ty::Address));
         self.when(!slots.is_null(), |this| {
-            let fold = |this: &mut Self, bits: Expr| {
-                let bits = this.define("hash", bits);
-                bits.xor(bits.shifted_right(32))
-            };
-            let hash = key.iter().fold(int(0), |hash, word| {
-                fold(this, hash.xor(word)).binary(Binary::WrappingMultiply, HASH_MULTIPLIER as i64)
-            });
-            let hash = fold(this, hash);
+            let hash = this.hash(key);
             let position = this.variable("position", hash);
             let mask = this.define("mask", dictionary.offset(abi::DICTIONARY_MASK).load(Ty::Int));
             this.repeat(|this, done| {
@@ -164,9 +169,9 @@ impl Lowerer<'_> {
     }
 
     /// The borrowed optional value of a key, which is its cell.
-    pub fn get(&mut self, dictionary: TermId, key: TermId) -> Val {
+    pub fn get(&mut self, dictionary: TermId, key_term: TermId) -> Val {
         let form = CellForm::of(self.terms.ty(dictionary));
-        let (address, key) = (self.word(dictionary), self.borrow(key));
+        let (address, key) = (self.word(dictionary), self.borrow(key_term));
         let (key, absent) = (self.key_words(&key), self.zeros(form.stride));
         let find = |this: &mut Self, address: Expr| {
             let key = this.spill("key", &key);
@@ -179,7 +184,11 @@ impl Lowerer<'_> {
             Some((_, table)) => table.clone(),
             None => Table::at(self.or_empty(address.clone()), &form),
         };
-        let target = Target { table, probes: !self.boxed.contains(&self.estimator.definition(self.terms, dictionary)) };
+        let made = self.made.get(&self.estimator.definition(self.terms, dictionary)).copied();
+        let target = Target { table, probes: made.is_none_or(|made| made.probes) };
+        if made.is_some_and(|made| repays_prefetching(made.words, &form)) {
+            self.prefetch(&target, key_term, &form);
+        }
         let cell = self.cell_of(&target, &key, &form, absent.clone(), |this, cell| {
             if target.probes {
                 return this.probe(&target.table.dictionary, &key, &form, cell);

@@ -58,6 +58,15 @@ impl Form {
         }
     }
 
+    /// The words outside its inline lists.
+    pub fn scalars(&self) -> usize {
+        match self {
+            Form::Word(_) => 1,
+            Form::Parts(parts) => parts.iter().map(Form::scalars).sum(),
+            Form::Array(..) => 0,
+        }
+    }
+
     /// Whether it owns no block.
     pub fn is_plain(&self) -> bool {
         match self {

@@ -1,15 +1,15 @@
 //! Folds into dictionaries: the box that they start with, and whether they work by runs or by scatter.
 
-use rw_ir::{ColumnId, Fault, Monoid, Op, Role, TermId, Type, Var};
+use rw_ir::{Fault, Monoid, Op, Role, TermId, Type, Var};
 use rw_runtime::Routine;
 use rw_runtime::abi::{MOST_SIDES, Side};
 
-use crate::code::{Binary, Effort, Expr, Local, Statement, Ty};
+use crate::code::{Effort, Expr, Local, Ty};
 use crate::dictionary::{Table, Target};
 use crate::fold::Sink;
 use crate::form::{CellForm, Form, inner};
-use crate::host::Input;
 use crate::lowerer::Lowerer;
+use crate::prefetch::repays_prefetching;
 use crate::val::Val;
 
 /// A box may take the room of this many hash slots for each expected key.
@@ -24,9 +24,6 @@ const RANGE_MARGIN: i64 = 256;
 const SHORTEST_RUNS: f64 = 4.0;
 /// The largest state that a run keeps out of its cell.
 const MOST_RUN_WORDS: usize = 24;
-/// The words of a box that the caches near a core no longer hold.
-const FEWEST_PREFETCHED_WORDS: f64 = (1 << 16) as f64;
-const PREFETCH_ROWS: i64 = 32;
 
 /// What is expected of a dictionary that a fold makes.
 pub(crate) struct Expected {
@@ -35,6 +32,14 @@ pub(crate) struct Expected {
     allowance: f64,
     /// Its first box, or no sides.
     guess: Vec<Side>,
+}
+
+/// What those who read a dictionary want to know of it.
+#[derive(Clone, Copy)]
+pub(crate) struct Made {
+    pub words: f64,
+    /// Whether many keys are expected outside the box.
+    pub probes: bool,
 }
 
 /// The dictionary of a fold whose loop is being lowered.
@@ -56,7 +61,7 @@ struct Run {
 
 impl<'a> Lowerer<'a> {
     /// The term that a `let` variable stands for.
-    fn resolve(&self, term: TermId) -> TermId {
+    pub fn resolve(&self, term: TermId) -> TermId {
         match self.terms.as_var(term).map(|var| self.terms.role(var)) {
             Some(Role::Let { value }) => self.resolve(value),
             _ => term,
@@ -145,6 +150,7 @@ impl<'a> Lowerer<'a> {
         let made = self.call_allocating(Routine::OwnDictionary, "groups", &[Expr::Null, layout], sink.term);
         self.assign(dictionary, &made);
         let probes = expected.guess.is_empty();
+        self.made.extend(terms.iter().map(|&entry| (entry, Made { words: expected.words, probes })));
         if probes {
             let detail =
                 format!("about {:.0} keys, in an array if they turn out dense, or else hashed", expected.entries);
@@ -156,7 +162,6 @@ impl<'a> Lowerer<'a> {
                 sink.term,
                 format!("the keys index an array of {} cells", extents.join(" × ")),
             );
-            self.boxed.extend(terms);
         }
         if self.draft.effort == Effort::Low {
             return;
@@ -174,7 +179,7 @@ impl<'a> Lowerer<'a> {
             cell: self.variable("run_cell", Expr::Null),
             state: self.declare("run", &state),
         });
-        let prefetches = run.is_none() && expected.words >= FEWEST_PREFETCHED_WORDS;
+        let prefetches = run.is_none() && repays_prefetching(expected.words, &form);
         if run.is_some() {
             self.decide(
                 "runs",
@@ -202,6 +207,13 @@ impl<'a> Lowerer<'a> {
 
     fn grouping(&self, sink: &Sink<'a>) -> Option<Grouping> {
         self.groupings.get(&sink.place.as_variable()?).cloned()
+    }
+
+    /// Asks for the cell that a later row will update, if that is worth it.
+    pub fn prefetch_state(&mut self, key: TermId, sink: &Sink<'a>) {
+        if let Some(grouping) = self.grouping(sink).filter(|grouping| grouping.prefetches) {
+            self.prefetch(&grouping.target, key, &CellForm::of(sink.ty));
+        }
     }
 
     /// The place of a key's state in a `ByKey`, or the blank place of its value in a `Disjoint`.
@@ -235,32 +247,5 @@ impl<'a> Lowerer<'a> {
             run.key.iter().zip(key).for_each(|(&latest, word)| this.assign(latest, word));
         });
         run.state
-    }
-
-    /// The columns that a key is made of, each with the variable of its row.
-    fn key_columns(&self, key: TermId) -> Option<Vec<(ColumnId, Var)>> {
-        match self.terms.view(self.resolve(key)) {
-            (Op::Cell(column), &[row]) => Some(vec![(*column, self.terms.as_var(row)?)]),
-            (Op::Tuple | Op::Record(_), fields) => {
-                Some(fields.iter().map(|&field| self.key_columns(field)).collect::<Option<Vec<_>>>()?.concat())
-            }
-            _ => None,
-        }
-    }
-
-    /// Asks for the cell of a later row's key, if the box is large and the key is read from columns.
-    pub fn prefetch(&mut self, key: TermId, sink: &Sink<'a>) {
-        let grouping = self.grouping(sink).filter(|grouping| grouping.prefetches);
-        let Some((Grouping { target, .. }, columns)) = grouping.zip(self.key_columns(key)) else { return };
-        let mut later_key = Vec::new();
-        for (column, row) in columns {
-            let last = self.input(Input::Rows(column.table)).minus(1);
-            let ahead = self.bindings[&row].value.word().plus(PREFETCH_ROWS).binary(Binary::Min, last);
-            let ahead = self.define("ahead", ahead);
-            later_key.push(self.cell(column, ahead));
-        }
-        let offsets = target.table.offsets(&self.key_words(&Val::Parts(later_key)));
-        let words = target.table.position(&offsets, &CellForm::of(sink.ty));
-        self.emit(Statement::Prefetch { address: target.table.cells, words });
     }
 }

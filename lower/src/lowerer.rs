@@ -1,6 +1,6 @@
 //! The state of one lowering.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use rw_ir::{Estimator, Program, Statistics, TermId, Terms, Var};
 use rw_runtime::abi;
 
@@ -8,7 +8,7 @@ use crate::code::{Code, Constant, Effort, Expr, FunctionId, Label, Local, Statem
 use crate::dictionary::Table;
 use crate::expr::int;
 use crate::form::Form;
-use crate::grouping::Grouping;
+use crate::grouping::{Grouping, Made};
 use crate::host::{Input, Interface};
 use crate::val::Val;
 use crate::variables::Binding;
@@ -38,8 +38,8 @@ pub(crate) struct Lowerer<'a> {
     pub updating: FxHashMap<TermId, bool>,
     /// Dictionaries whose boxes were read before the enclosing loops.
     pub tables: Vec<(TermId, Table)>,
-    /// The `Entry` terms whose keys are expected in a box.
-    pub boxed: FxHashSet<TermId>,
+    /// The dictionaries that folds have made, by the `Entry` terms that went into them.
+    pub made: FxHashMap<TermId, Made>,
     /// What the open folds keep in registers, by the first variable of the part of the state that it stands for.
     pub groupings: FxHashMap<Local, Grouping>,
     pub ranks: FxHashMap<Local, Local>,
@@ -93,7 +93,7 @@ impl<'a> Lowerer<'a> {
             pinned: Vec::new(),
             updating: FxHashMap::default(),
             tables: Vec::new(),
-            boxed: FxHashSet::default(),
+            made: FxHashMap::default(),
             groupings: FxHashMap::default(),
             ranks: FxHashMap::default(),
         }

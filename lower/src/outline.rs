@@ -8,7 +8,7 @@ use std::mem::replace;
 use rw_ir::{Mark, Op, TermId};
 use rw_runtime::Routine;
 
-use crate::code::{Callee, Effort, Expr, Function, FunctionId, Local, Statement, Ty, walk};
+use crate::code::{Callee, Effort, Expr, Function, FunctionId, Local, Statement, Ty, locals_defined, locals_read};
 use crate::expr::int;
 use crate::lowerer::{Draft, Lowerer};
 use crate::prune::prune;
@@ -26,16 +26,9 @@ pub fn identifier(text: &str) -> String {
 
 /// The variables that a function reads but does not have.
 fn captures(function: &Function) -> BTreeSet<Local> {
-    let mut own: BTreeSet<_> =
-        function.slots.iter().map(|&(slot, _)| slot).chain(function.parameters.clone()).collect();
-    let mut read = BTreeSet::new();
-    walk(&function.body, &mut |statement| {
-        own.extend(statement.defined());
-        for operand in statement.operands() {
-            operand.walk(&mut |expr| read.extend(if let Expr::Local(local) = expr { Some(*local) } else { None }));
-        }
-    });
-    &read - &own
+    let mut own = locals_defined(&function.body);
+    own.extend(function.slots.iter().map(|(slot, _)| slot).chain(&function.parameters));
+    &locals_read(&function.body) - &own
 }
 
 impl Lowerer<'_> {

@@ -2,17 +2,14 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::code::{Expr, For, Function, Local, Statement, walk};
+use crate::code::{For, Function, Local, Statement, walk};
 
 pub(crate) fn prune(function: &mut Function) {
     let slots: FxHashSet<Local> = function.slots.iter().map(|&(slot, _)| slot).collect();
     // What each variable is computed from. The reads of statements with other effects are under `None`.
     let mut sources: FxHashMap<Option<Local>, Vec<Local>> = FxHashMap::default();
     walk(&function.body, &mut |statement| {
-        let reads = sources.entry(only_effect(statement, &slots)).or_default();
-        for operand in statement.operands() {
-            operand.walk(&mut |expr| reads.extend(if let Expr::Local(local) = expr { Some(*local) } else { None }));
-        }
+        statement.add_reads(sources.entry(only_effect(statement, &slots)).or_default());
     });
     let (mut live, mut pending) = (FxHashSet::default(), sources.remove(&None).unwrap_or_default());
     while let Some(local) = pending.pop() {

@@ -116,7 +116,7 @@ impl Lowerer<'_> {
     /// Makes the memory of a place blank.
     pub fn clear(&mut self, place: &Val) {
         match place {
-            Val::Stored(address, form) => {
+            Val::Stored(address, form) if form.words() > 0 => {
                 self.emit(Statement::Clear { address: address.clone(), words: int(form.words()) })
             }
             _ => place.parts().iter().for_each(|part| self.clear(part)),

@@ -12,6 +12,9 @@ use crate::form::Form;
 use crate::lowerer::Lowerer;
 use crate::val::{Mode, Val};
 
+/// What is looked up is loaded at once if it is no wider than this, since a later load might have to follow each store.
+const MOST_LOADED_SCALARS: usize = 16;
+
 #[derive(Clone)]
 pub(crate) struct Binding {
     pub value: Val,
@@ -49,14 +52,15 @@ impl Lowerer<'_> {
         let borrows = source.is_some() && (stays || !self.updates(body));
         let mode = if borrows || (form.is_plain() && !form.has_array()) { Mode::Borrow } else { Mode::Own };
         let found = self.pinning(&[body], |this| this.value(value, mode));
-        let bound = match found {
+        let found = match found {
             Val::Stored(address, stored) if borrows && !matches!(stored, Form::Word(_)) => {
                 Val::Stored(self.define(name, address), stored)
             }
-            Val::Word(word) if word.is_atom() && form.is_plain() => match word {
-                Expr::Local(_) => Val::Word(self.variable(name, word).into()),
-                literal => Val::Word(literal),
-            },
+            other => other,
+        };
+        let bound = match &found {
+            Val::Stored(..) if borrows && form.scalars() > MOST_LOADED_SCALARS => found,
+            Val::Word(Expr::Bool(_) | Expr::Int(_) | Expr::Real(_)) => found,
             _ => self.settle(name, &found, &form, false),
         };
         if mode == Mode::Own {

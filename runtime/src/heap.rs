@@ -72,7 +72,8 @@ struct Shared {
     spare: Vec<MmapMut>,
 }
 
-fn map(bytes: usize) -> Option<MmapMut> {
+/// Zeroed pages, which are huge ones if there are enough.
+pub(crate) fn map(bytes: usize) -> Option<MmapMut> {
     let mapping = MmapMut::map_anon(bytes).ok()?;
     #[cfg(target_os = "linux")]
     if bytes > HUGE_PAGE {

@@ -22,4 +22,4 @@ mod texts;
 pub use dictionary::Dictionary;
 pub use routines::{Kind, Routine, Signature};
 pub use run::{Context, EntryPoint, Run};
-pub use texts::Texts;
+pub use texts::{Ids, Texts};

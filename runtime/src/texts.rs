@@ -4,14 +4,15 @@ use std::hash::BuildHasher;
 use std::sync::Mutex;
 
 use hashbrown::HashTable;
+use memmap2::MmapMut;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::abi::Word;
-use crate::heap::lock;
+use crate::heap::{lock, map};
 
 /// How many rows of a column one thread encodes at a time.
-const CHUNK_ROWS: usize = 1 << 16;
+const CHUNK_ROWS: usize = 1 << 18;
 
 /// Ids count from 0, which is the empty text, in the order in which texts are first seen.
 pub struct Texts {
@@ -42,23 +43,16 @@ impl Texts {
         entry.or_insert_with(|| (hash, self.by_id.push(text.into()) as Word)).get().1
     }
 
-    /// The id of each row of a column, where row `i` is `text[offsets[i]..offsets[i + 1]]`. Gives `None` if an id
-    /// does not fit.
-    pub fn encode(&self, offsets: &[i64], text: &str) -> Option<Vec<i32>> {
-        let mut ids = vec![0; offsets.len().saturating_sub(1)];
+    /// The id of each row of a column, where row `i` is `text[offsets[i]..offsets[i + 1]]`. Gives `None` if there is
+    /// no room for the ids, or if one does not fit.
+    pub fn encode(&self, offsets: &[i64], text: &str) -> Option<Ids> {
+        let rows = offsets.len().saturating_sub(1);
+        let mut column = Ids(map(rows.max(1) * size_of::<i32>())?);
+        // SAFETY: any bytes are an `i32`. A mapping is aligned, so all of it is in the middle part.
+        let ids = &mut unsafe { column.0.align_to_mut::<i32>() }.1[..rows];
         // Chunks number their own texts first, so that the shared table sees each once a chunk, and in row order.
-        let number_chunk = |(chunk, ids): (usize, &mut [i32])| {
-            let (mut numbers, mut distinct) = (FxHashMap::default(), Vec::new());
-            for (id, bounds) in ids.iter_mut().zip(offsets[chunk * CHUNK_ROWS..].windows(2)) {
-                let row = text.get(bounds[0] as usize..bounds[1] as usize).unwrap_or_default();
-                *id = *numbers.entry(row).or_insert_with(|| {
-                    distinct.push(row);
-                    distinct.len() as i32 - 1
-                });
-            }
-            distinct
-        };
-        let chunks: Vec<_> = ids.par_chunks_mut(CHUNK_ROWS).enumerate().map(number_chunk).collect();
+        let number = |(chunk, ids): (usize, &mut [i32])| number_texts(&offsets[chunk * CHUNK_ROWS..], text, ids);
+        let chunks: Vec<_> = ids.par_chunks_mut(CHUNK_ROWS).enumerate().map(number).collect();
         let renumbering: Vec<Vec<i32>> = {
             let shared = &mut lock(&self.ids);
             let mut id_of = |row: &str| i32::try_from(self.intern_into(shared, row)).ok();
@@ -67,8 +61,43 @@ impl Texts {
         ids.par_chunks_mut(CHUNK_ROWS).zip(renumbering).for_each(|(ids, shared)| {
             ids.iter_mut().for_each(|id| *id = shared[*id as usize]);
         });
-        Some(ids)
+        Some(column)
     }
+}
+
+/// The 32-bit id of each row of a column.
+pub struct Ids(MmapMut);
+
+impl Ids {
+    pub fn as_ptr(&self) -> *const i32 {
+        self.0.as_ptr().cast()
+    }
+}
+
+/// Numbers the texts of some rows from 0, and gives the text of each number.
+fn number_texts<'a>(offsets: &[i64], text: &'a str, numbers: &mut [i32]) -> Vec<&'a str> {
+    let (mut short, mut long, mut distinct) = (FxHashMap::default(), FxHashMap::default(), Vec::new());
+    for (number, bounds) in numbers.iter_mut().zip(offsets.windows(2)) {
+        let (start, end) = (bounds[0] as usize, bounds[1] as usize);
+        let row = || text.get(start..end).unwrap_or_default();
+        let next = || {
+            distinct.push(row());
+            distinct.len() as i32 - 1
+        };
+        *number = match packed(text, start, end.wrapping_sub(start)) {
+            Some(key) if let Some(&known) = short.get(&key) => known,
+            Some(key) => *short.entry(key).or_insert_with(next),
+            None => *long.entry(row()).or_insert_with(next),
+        };
+    }
+    distinct
+}
+
+/// A short text and its length as one number, which is hashed and compared without a loop.
+fn packed(text: &str, start: usize, length: usize) -> Option<u128> {
+    let bytes = text.as_bytes().get(start..)?.first_chunk().filter(|_| length < size_of::<u128>())?;
+    let end = 1 << (8 * length);
+    Some(u128::from_le_bytes(*bytes) & (end - 1) | end)
 }
 
 #[cfg(test)]
@@ -82,7 +111,26 @@ mod tests {
         let texts = Texts::default();
         assert_eq!(texts.intern("c"), 1);
         let ids = texts.encode(&offsets, &text).unwrap();
-        assert_eq!(ids, [2, 3, 1].repeat(CHUNK_ROWS));
+        assert!(*ids.0 == *[2, 3, 1].map(i32::to_ne_bytes).concat().repeat(CHUNK_ROWS));
         assert_eq!([0, 1, 2, 3].map(|id| texts.get(id)), ["", "c", "a", "b"]);
+    }
+
+    #[test]
+    fn texts_that_differ_only_in_length_or_past_a_word_are_told_apart() {
+        let rows = [
+            "",
+            "\0",
+            "a",
+            "a\0",
+            "fifteen letters",
+            "fifteen letters!",
+            "fifteen letters?",
+            "a",
+            "the last row is long",
+        ];
+        let offsets: Vec<_> = (0..=rows.len()).map(|count| rows[..count].concat().len() as i64).collect();
+        let mut numbers = [0; 9];
+        number_texts(&offsets, &rows.concat(), &mut numbers);
+        assert_eq!(numbers, [0, 1, 2, 3, 4, 5, 6, 2, 7]);
     }
 }

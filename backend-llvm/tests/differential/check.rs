@@ -8,7 +8,14 @@ use crate::table::Table;
 pub type Outcome = Result<Value, Failure>;
 pub type BackEnd = (&'static str, fn(&Module) -> Result<Compiled, CompileError>);
 
-pub const BACK_ENDS: [BackEnd; 1] = [("llvm", rw_backend_llvm::compile)];
+pub const LLVM: BackEnd = ("llvm", rw_backend_llvm::compile);
+pub const C: BackEnd = ("c", strict_c);
+pub const BACK_ENDS: [BackEnd; 2] = [LLVM, C];
+
+/// Compiles with `$CC` or `cc`, for which any warning is an error.
+fn strict_c(module: &Module) -> Result<Compiled, CompileError> {
+    rw_backend_c::compile_with(module, &["-Wall", "-Wextra", "-Werror"])
+}
 
 pub fn placed(terms: Terms, root: TermId) -> Program {
     let mut program = Program { terms, root };

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use rw_ir::{Clause, Extent, Fault, Mark, Monoid, Op, Prim, TermId, Terms, Type};
+use rw_ir::{Clause, Extent, Fault, Kernel, Mark, Monoid, Op, Prim, TermId, Terms, Type};
 
 use crate::table::{COLUMNS, Random, TABLE, WORDS};
 
@@ -326,6 +326,10 @@ impl<'a> Generator<'a> {
                     && pair[0].is_key() =>
             {
                 self.node(Op::Items, &[&Type::dict(pair[0].clone(), pair[1].clone())], depth)
+            }
+            (Type::List(element, Extent::Any), 1 | 2) if **element == Type::Real => {
+                let (order, entries) = (self.terms.int(1), self.term(ty, depth));
+                self.terms.add(Op::Dense(self.random.pick(&[Kernel::Solve, Kernel::Eigh])), &[order, entries])
             }
             (Type::List(element, extent), 0) => {
                 let fixed = Type::list((**element).clone(), Extent::Fixed(extent.length().unwrap_or(2)));

@@ -9,7 +9,7 @@ mod table;
 use rw_ir::Terms;
 use rw_lower::Tuning;
 
-use crate::check::{BACK_ENDS, agree, compiled, placed};
+use crate::check::{C, LLVM, agree, compiled, placed};
 use crate::generate::Generator;
 use crate::table::{Believed, Table};
 
@@ -33,9 +33,9 @@ fn random_programs_agree_with_the_interpreter() {
         succeeded += usize::from(expected.is_ok());
         // Statistics may be wrong, so some seeds are told of long runs, and of a range that the keys exceed.
         let believed = Believed { rows: 1000, range: Some((0, 2)), run_length: [1.0, 9.0][seed as usize / 4 % 2] };
-        for (back_end, tuning) in
-            [(BACK_ENDS[0], Tuning::default())].into_iter().chain(BACK_ENDS.map(|b| (b, Tuning::EAGER)))
-        {
+        // A C compiler is slow to start, so it gets every third program.
+        let in_c = (seed % 3 == 0).then_some((C, if seed % 5 == 0 { Tuning::default() } else { Tuning::EAGER }));
+        for (back_end, tuning) in [(LLVM, Tuning::default()), (LLVM, Tuning::EAGER)].into_iter().chain(in_c) {
             let found = compiled(back_end, &program, &believed, tuning).run(&table, 2);
             assert!(
                 agree(&found, &expected),

@@ -33,7 +33,8 @@ fn edge_values(terms: &mut Terms, ty: &Type) -> TermId {
         Type::Bool => [false, true].map(|value| terms.bool(value)).into(),
         Type::Int => INTS.map(|value| terms.int(value)).into(),
         Type::Real => REALS.map(|value| terms.real(value)).into(),
-        _ => WORDS.map(|value| terms.text(value)).into(),
+        Type::Text => WORDS.map(|value| terms.text(value)).into(),
+        _ => INTS.map(|value| terms.int(value)).map(|int| terms.add(Op::Cast(ty.clone()), &[int])).into(),
     };
     terms.fixed_list(&values)
 }
@@ -57,9 +58,10 @@ fn tabulate(terms: &mut Terms, prim: Prim, types: &[&Type], operands: &[TermId])
 
 #[test]
 fn every_operation_agrees_on_edge_values() {
-    let scalars = [Type::Bool, Type::Int, Type::Real, Type::Text];
+    let scalars = [Type::Bool, Type::Int, Type::Real, Type::Text, Type::Date, Type::Timestamp];
     let mut signatures: Vec<Vec<&Type>> = scalars.iter().map(|ty| vec![ty]).collect();
     signatures.extend(scalars.iter().flat_map(|a| scalars.iter().map(move |b| vec![a, b])));
+    signatures.extend(Prim::ALL.iter().map(|prim| Vec::from_iter(prim.operands())).filter(|types| types.len() > 2));
     let mut terms = Terms::default();
     let mut tables = Vec::new();
     for &prim in Prim::ALL {
