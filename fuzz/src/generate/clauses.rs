@@ -32,10 +32,11 @@ impl Generator<'_> {
     pub(super) fn clauses(&mut self) -> Option<Tree> {
         let mut clauses = self.for_clause()?;
         while self.dice.chance(35) {
-            let more = match self.dice.below(8) {
+            let more = match self.dice.below(9) {
                 0..=2 => self.for_clause().map(|clauses| Tree::new(&Kind::Removable, "$", [Tree::sequence(clauses)])),
                 3 => self.let_clause(),
                 4 => self.narrowing_clause(),
+                5 => self.guarded_clauses(),
                 _ => self.shallow(|inner| inner.fill(&Kind::Removable, " if $", [&Kind::Bool])),
             };
             clauses.extend(more);
@@ -134,6 +135,12 @@ impl Generator<'_> {
         let operator = if self.dice.chance(78) { "==" } else { self.dice.pick(["<", "<=", "!="]) };
         let (a, b) = if self.dice.chance(50) { (a, b) } else { (b, a) };
         Some(Tree::leaf(&Kind::Removable, format!(" if {a} {operator} {b}")))
+    }
+
+    /// Two tests, of which the second would fail if it were moved above the first.
+    fn guarded_clauses(&mut self) -> Option<Tree> {
+        let (divisor, other) = (self.variable(&Kind::Int)?, self.variable(&Kind::Int)?);
+        Some(Tree::leaf(&Kind::Removable, format!(" if {divisor} * {other} != 0 if 6 // {divisor} > 1")))
     }
 
     fn let_clause(&mut self) -> Option<Tree> {

@@ -35,8 +35,9 @@ const PAIRS: &[Production] = &[
 
 const LISTS: &[Production] = &[
     (30, |g, kind| g.over(kind, "[$$]", [element(kind)?])),
+    (6, |g, kind| g.per_threshold(kind)),
     (2, |g, kind| g.fill(kind, "concat($, $)", [kind, kind])),
-    (2, |g, kind| g.fill_any(kind, &["take($, 2)", "take($, 5)"], [kind])),
+    (2, |g, kind| g.fill_any(kind, &["take($, 2)", "take($, 5)", "$[1:3]"], [kind])),
     (4, |g, kind| {
         let is_sortable = matches!(element(kind)?, Int | Real | Kind::Text);
         if is_sortable { g.fill_any(kind, &["sort($)", "sort($, descending = true)"], [kind]) } else { None }
@@ -92,6 +93,20 @@ impl Generator<'_> {
         let (name, members) = (self.bind("k", key), self.bind("g", &Kind::Rows(columns)));
         let template = format!("{{{name}: $ for {name}, {members} in items(group($, {row} => $))}}");
         Some(Tree::new(kind, template, [self.expression(value), rows, by]))
+    }
+
+    /// A sum over the rows on one side of each of many thresholds, which repeat and are in no order.
+    fn per_threshold(&mut self, kind: &Kind) -> Option<Tree> {
+        let total = element(kind).filter(|total| self.loops == 0 && is_summable(total))?;
+        let (rows, columns) = self.rows();
+        let row = self.bind_row(&columns);
+        self.loops += 2;
+        let (operator, cut) = (self.dice.pick(["<", "<=", ">", ">="]), self.fresh("cut"));
+        let (negation, scale) = (self.dice.pick(["", "", "not "]), self.dice.pick(["1", "0.25", "0.5"]));
+        let cuts = format!("[(i * 7 % 17 - 4) * {scale} for i in range(20)]");
+        let template = format!("[sum($ for {row} in $ if {negation}$ {operator} {cut}) for {cut} in {cuts}]");
+        let tested = self.number_kind();
+        Some(Tree::new(kind, template, [self.expression(total), rows, self.leaf(&tested)]))
     }
 
     /// A value for each key of a set, which is often a subquery on that key.

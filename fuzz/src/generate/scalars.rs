@@ -38,6 +38,10 @@ const INTS: &[Production] = &[
     (1, |g, _| g.fill(&Int, "($ * $)", [&Bool, &Int])),
     (1, |g, _| Some(Tree::new(&Int, "len($)", [g.dictionary(None).2]))),
     (2, |g, _| g.guarded_division()),
+    (1, |g, _| {
+        g.fill_any(&Int, &["month(date(\"2013-01-31\") + $ % 99)", "weekday(date(\"1969-12-30\") + $ % 9)"], [&Int])
+    }),
+    (1, |g, _| g.fill_any(&Int, &["poisson(2.0)", "binomial(5, 0.5)", "categorical([1.0, 2.0])"], [])),
     (2, |g, _| g.fill(&Int, "($ ?? $)", [&Int.optional(), &Int])),
     (4, |g, kind| g.lookup(kind)),
     (1, |g, kind| g.guarded_index(kind)),
@@ -65,6 +69,10 @@ const REALS: &[Production] = &[
     (1, |g, _| g.fill(&Real, "(if $ then $ else 0.0)", [&Bool, &Real])),
     (2, |g, _| g.fill(&Real, "($ ?? $)", [&Real.optional(), &Real])),
     (1, |g, _| g.matching()),
+    (3, |g, _| g.sum_of_predictions()),
+    (1, |g, _| g.fill_any(&Real, &["uniform(0.0, 1.0)", "normal(0.0, 1.0)"], [])),
+    (1, |g, _| g.fill(&Real, "median(concat([0.0], $))", [&Real.list()])),
+    (1, |g, _| g.over(&Real, "max([($, $)$], default = (0, 0.0))[1]", [&Int, &Real])),
     (5, |g, kind| g.lookup(kind)),
     (1, |g, kind| g.guarded_index(kind)),
 ];
@@ -80,7 +88,13 @@ const BOOLS: &[Production] = &[
     (1, |g, _| g.aggregate(&Bool, "all($$)", &Bool)),
     (1, |g, _| g.fill_any(&Bool, &["($ is null)", "($ is not null)"], [&Real.optional()])),
     (1, |g, _| g.fill_any(&Bool, &["($ in $)", "($ not in $)"], [&Int, &Int.list()])),
-    (1, |g, _| g.fill_any(&Bool, &["contains($, $)", "starts_with($, $)", "ends_with($, $)"], [&Text, &Text])),
+    (1, |g, _| {
+        g.fill_any(
+            &Bool,
+            &["contains($, $)", "starts_with($, $)", "ends_with($, $)", "like($, concat($, \"%\"))"],
+            [&Text, &Text],
+        )
+    }),
     (2, |g, _| {
         let (key, _, dict) = g.dictionary(None);
         Some(Tree::new(&Bool, "($ in $)", [g.expression(&key), dict]))
@@ -106,6 +120,17 @@ impl Generator<'_> {
         let feature = self.bind("f", &Kind::Feature);
         let clause = Tree::leaf(&Kind::Other, format!(" for {feature} in F"));
         Some(Tree::new(kind, template.replace('#', &feature), [self.expression(&Real), clause]))
+    }
+
+    /// A sum that cannot be pushed through its join, because a function stands between it and the features.
+    fn sum_of_predictions(&mut self) -> Option<Tree> {
+        let (rows, columns) = (self.loops == 0).then(|| self.feature_join())?;
+        let (weights, row) = (self.leaf(&Kind::Weights), self.bind_row(&columns));
+        let link = self.dice.pick(["tanh", "abs"]);
+        let term = self.dice.pick(["$[f] * #[f]", "(#[f] - $[f]) ** 2"]).replace('#', &row);
+        self.loops += 2;
+        let template = format!("sum({link}(sum({term} for f in F)) * $ for {row} in $)");
+        Some(Tree::new(&Real, template, [weights, self.expression(&Real), rows]))
     }
 
     fn reduction(&mut self, kind: &Kind) -> Option<Tree> {
