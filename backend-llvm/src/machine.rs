@@ -14,9 +14,9 @@ use crate::error;
 /// Lowering has already inlined, hoisted and fused, so a few of LLVM's passes do the work of `default<O3>` in a small
 /// part of its time.
 const PASSES: &str = "always-inline,function(sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,\
-    loop-mssa(loop-rotate,licm,simple-loop-unswitch),loop(indvars,loop-deletion,loop-unroll-full),sroa,gvn,simplifycfg,\
-    loop-mssa(licm),loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg,slp-vectorizer,loop-unroll<O2>,\
-    early-cse,loop-mssa(licm),simplifycfg)";
+    loop-mssa(loop-rotate,licm,simple-loop-unswitch),loop-unroll<O2;no-partial;no-runtime;no-peeling;full-unroll-max=8>,\
+    sroa,gvn,simplifycfg,loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg,slp-vectorizer,early-cse,\
+    loop-mssa(licm),simplifycfg)";
 
 /// The name and the features of the CPU.
 static CPU: LazyLock<Result<(String, String), String>> = LazyLock::new(|| {

@@ -184,9 +184,9 @@ impl Lowerer<'_> {
             Some((_, table)) => table.clone(),
             None => Table::at(self.or_empty(address.clone()), &form),
         };
-        let made = self.made.get(&self.estimator.definition(self.terms, dictionary)).copied();
-        let target = Target { table, probes: made.is_none_or(|made| made.probes) };
-        if made.is_some_and(|made| repays_prefetching(made.words, &form)) {
+        let expected = self.expected_of(dictionary);
+        let target = Target { table, probes: expected.probes() };
+        if repays_prefetching(expected.words, &form) {
             self.prefetch(&target, key_term, &form);
         }
         let cell = self.cell_of(&target, &key, &form, absent.clone(), |this, cell| {

@@ -106,7 +106,9 @@ impl Lowerer<'_> {
     pub fn scope(&mut self, write: impl FnOnce(&mut Self)) -> Vec<Statement> {
         let outer = take(&mut self.draft.body);
         let (temporaries, pinned, tables) = (self.draft.temporaries.len(), self.pinned.len(), self.tables.len());
+        let early = self.early.len();
         write(self);
+        self.early.truncate(early);
         for block in self.draft.temporaries.split_off(temporaries) {
             self.release_block(block);
         }

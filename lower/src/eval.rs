@@ -39,6 +39,9 @@ impl<'a> Lowerer<'a> {
         if let Some(path) = self.path(term) {
             return self.read(&path, &form, mode);
         }
+        if let Some(value) = self.looked_up(term) {
+            return value;
+        }
         let owned = match self.terms.view(term) {
             _ if let Some(effort) = self.own_function(term) => self.outline(term, effort),
             (Op::If, _)

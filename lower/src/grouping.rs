@@ -34,12 +34,11 @@ pub(crate) struct Expected {
     guess: Vec<Side>,
 }
 
-/// What those who read a dictionary want to know of it.
-#[derive(Clone, Copy)]
-pub(crate) struct Made {
-    pub words: f64,
-    /// Whether many keys are expected outside the box.
-    pub probes: bool,
+impl Expected {
+    /// Whether many keys may lie outside the box.
+    pub fn probes(&self) -> bool {
+        self.guess.is_empty()
+    }
 }
 
 /// The dictionary of a fold whose loop is being lowered.
@@ -93,7 +92,17 @@ impl<'a> Lowerer<'a> {
 
     /// What to expect of the dictionary that these terms are accumulated into, in one evaluation of a fold.
     pub fn expected(&self, fold: TermId, ty: &Type, terms: &[TermId]) -> Expected {
-        let (form, work) = (CellForm::of(ty), self.estimator.work(self.terms, fold));
+        self.expected_after(self.estimator.work(self.terms, fold), ty, terms)
+    }
+
+    /// What to expect of a dictionary that is read, wherever it was made.
+    pub fn expected_of(&self, dictionary: TermId) -> Expected {
+        let source = self.estimator.definition(self.terms, dictionary);
+        self.expected_after(f64::INFINITY, self.terms.ty(dictionary), &[source])
+    }
+
+    fn expected_after(&self, work: f64, ty: &Type, terms: &[TermId]) -> Expected {
+        let form = CellForm::of(ty);
         let keys: Vec<_> = terms.iter().filter_map(|&term| self.key_of_entry(term)).collect();
         let distinct = |&term: &TermId| match self.key_of_entry(term) {
             Some(key) => self.estimator.distinct(self.terms, key),
@@ -149,8 +158,7 @@ impl<'a> Lowerer<'a> {
         let layout = self.layout(sink.ty, expected.allowance as usize, &expected.guess);
         let made = self.call_allocating(Routine::OwnDictionary, "groups", &[Expr::Null, layout], sink.term);
         self.assign(dictionary, &made);
-        let probes = expected.guess.is_empty();
-        self.made.extend(terms.iter().map(|&entry| (entry, Made { words: expected.words, probes })));
+        let probes = expected.probes();
         if probes {
             let detail =
                 format!("about {:.0} keys, in an array if they turn out dense, or else hashed", expected.entries);

@@ -8,10 +8,10 @@ use crate::code::{Code, Constant, Effort, Expr, FunctionId, Label, Local, Statem
 use crate::dictionary::Table;
 use crate::expr::int;
 use crate::form::Form;
-use crate::grouping::{Grouping, Made};
+use crate::grouping::Grouping;
 use crate::host::{Input, Interface};
 use crate::val::Val;
-use crate::variables::Binding;
+use crate::variables::{Binding, Early};
 use crate::{Decision, Module, Tuning};
 
 pub(crate) struct Lowerer<'a> {
@@ -35,11 +35,10 @@ pub(crate) struct Lowerer<'a> {
     pub bindings: FxHashMap<Var, Binding>,
     /// Terms that may yet be evaluated, or whose borrowed values are in use. Nothing that they read may be moved.
     pub pinned: Vec<TermId>,
+    pub early: Vec<Early>,
     pub updating: FxHashMap<TermId, bool>,
     /// Dictionaries whose boxes were read before the enclosing loops.
     pub tables: Vec<(TermId, Table)>,
-    /// The dictionaries that folds have made, by the `Entry` terms that went into them.
-    pub made: FxHashMap<TermId, Made>,
     /// What the open folds keep in registers, by the first variable of the part of the state that it stands for.
     pub groupings: FxHashMap<Local, Grouping>,
     pub ranks: FxHashMap<Local, Local>,
@@ -91,9 +90,9 @@ impl<'a> Lowerer<'a> {
             surroundings: Surroundings::default(),
             bindings: FxHashMap::default(),
             pinned: Vec::new(),
+            early: Vec::new(),
             updating: FxHashMap::default(),
             tables: Vec::new(),
-            made: FxHashMap::default(),
             groupings: FxHashMap::default(),
             ranks: FxHashMap::default(),
         }

@@ -11,6 +11,7 @@ use crate::lowerer::Lowerer;
 
 /// A guessed size may be far too small, so work that rests on one counts this many times.
 const DOUBT: f64 = 100.0;
+const TERMS_OF_A_SMALL_LOOP: f64 = 150.0;
 const MOST_PARTS: f64 = 64.0;
 /// Each level of merging copies a list again.
 const MOST_PARTS_OF_A_LIST: f64 = 4.0;
@@ -22,7 +23,7 @@ const FEWEST_BUSY_STEPS: f64 = 16.0;
 /// Amounts of work, in units of about one arithmetic operation.
 #[derive(Clone, Copy, Debug)]
 pub struct Tuning {
-    /// What repays optimising a loop.
+    /// What repays optimising a small loop. A larger one needs more.
     pub optimised_work: f64,
     /// What repays handing part of a loop to another thread.
     pub part_work: f64,
@@ -49,25 +50,25 @@ pub(crate) struct Split {
 }
 
 impl Lowerer<'_> {
-    /// The most work that a term may plausibly take.
-    fn plausible_work(&self, term: TermId) -> f64 {
+    /// Whether a term may plausibly take enough work to repay the time that optimising its code takes.
+    fn repays_optimising(&self, term: TermId) -> bool {
         let terms = self.terms;
         let is_guessed = |part| match terms.view(part) {
             (Op::Fold(..) | Op::Build(..) | Op::Loop { .. }, [count, ..]) => {
                 !matches!(terms.op(*count), Op::Int(_) | Op::Rows(_))
             }
-            (op, _) => matches!(op, Op::While { .. } | Op::Items),
+            (op, _) => *op == Op::Items,
         };
-        let parts = terms.reachable_through(term, |part| terms.loops(part) && *terms.op(part) != Op::Mark(Mark::Cold));
-        if parts.iter().any(|&part| matches!(terms.op(part), Op::While { .. })) {
-            return f64::INFINITY;
-        }
-        self.estimator.work(terms, term) * if parts.into_iter().any(is_guessed) { DOUBT } else { 1.0 }
+        let parts = terms.reachable_through(term, |part| *terms.op(part) != Op::Mark(Mark::Cold));
+        let doubt = if parts.iter().copied().any(is_guessed) { DOUBT } else { 1.0 };
+        let needed = self.tuning.optimised_work * (parts.len() as f64 / TERMS_OF_A_SMALL_LOOP).max(1.0);
+        parts.iter().any(|&part| matches!(terms.op(part), Op::While { .. }))
+            || self.estimator.work(terms, term) * doubt >= needed
     }
 
     /// The effort for the loops of a term.
     pub fn effort_for(&self, term: TermId) -> Effort {
-        let is_hot = self.draft.effort == Effort::High || self.plausible_work(term) >= self.tuning.optimised_work;
+        let is_hot = self.draft.effort == Effort::High || self.repays_optimising(term);
         if is_hot && !self.surroundings.cold { Effort::High } else { Effort::Low }
     }
 

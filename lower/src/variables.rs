@@ -23,6 +23,14 @@ pub(crate) struct Binding {
     failure: Option<(Expr, Expr)>,
 }
 
+/// A lookup that was done before its turn. Its result lasts until the enclosing body ends.
+pub(crate) struct Early {
+    term: TermId,
+    binding: Binding,
+    /// How many terms were pinned then. Those may be evaluated after that body.
+    pins: usize,
+}
+
 /// A variable, or a field of a field of one.
 pub(crate) struct Path {
     pub var: Var,
@@ -37,14 +45,13 @@ impl Lowerer<'_> {
     /// Binds the variable of a `Let`, until the enclosing body ends.
     pub fn bind_let(&mut self, var: Var, deferred: bool, value: TermId, body: TermId) {
         let (name, form) = (self.terms.var_name(var), self.form(value));
+        if self.updates(value) {
+            self.look_up_early(body, (var, value, body));
+        }
         if deferred {
-            let place = self.declare(name, &form);
-            let site = self.pinning(&[body], |this| this.attempt(|this| this.write(value, &place)));
-            let details = self.slot("details", MOST_DETAILS);
-            let save = Statement::Copy { to: details.clone(), from: self.details(), words: MOST_DETAILS };
-            self.rarely(site.differs(0), |this| this.emit(save));
-            self.draft.temporaries.extend(place.blocks());
-            self.bindings.insert(var, Binding { value: place, owned: true, failure: Some((site, details)) });
+            let binding = self.pinning(&[body], |this| this.defer(name, value));
+            self.draft.temporaries.extend(binding.value.blocks());
+            self.bindings.insert(var, binding);
             return;
         }
         let source = self.source(value).filter(|_| self.path(value).is_none());
@@ -71,6 +78,51 @@ impl Lowerer<'_> {
         self.bind(var, bound, mode);
     }
 
+    /// Evaluates a term now, and keeps its failure for whoever reads it.
+    fn defer(&mut self, name: &str, term: TermId) -> Binding {
+        let place = self.declare(name, &self.form(term));
+        let site = self.attempt(|this| this.write(term, &place));
+        let details = self.slot("details", MOST_DETAILS);
+        let save = Statement::Copy { to: details.clone(), from: self.details(), words: MOST_DETAILS };
+        self.rarely(site.differs(0), |this| this.emit(save));
+        Binding { value: place, owned: true, failure: Some((site, details)) }
+    }
+
+    fn raise_deferred(&mut self, binding: &Binding) {
+        if let Some((site, details)) = binding.failure.clone() {
+            self.rarely(site.differs(0), |this| {
+                this.emit(Statement::Copy { to: this.details(), from: details, words: MOST_DETAILS });
+                this.raise(site);
+            });
+        }
+    }
+
+    /// Does the lookups in a part of a `Let`'s body that would keep its value from updating a collection in place, as
+    /// the first statement would in `y += x[i]; x[i] = 0; z += x[j]`.
+    fn look_up_early(&mut self, part: TermId, whole @ (var, value, body): (Var, TermId, TermId)) {
+        let terms = self.terms;
+        if !terms.mentions_any(part, terms.free(value)) || self.early.iter().any(|early| early.term == part) {
+            return;
+        }
+        let is_ready = || terms.free(part).iter().all(|&free| free != var && terms.mentions(body, free));
+        let is_small = || self.form(part).is_plain() && !self.form(part).has_array() && !terms.loops(part);
+        match self.source(part) {
+            _ if self.path(part).is_some() => {}
+            Some(source) if is_ready() && is_small() && self.reads(value, &source) && self.can_move(&source) => {
+                let binding = self.pinning(&[value, body], |this| this.defer("old", part));
+                self.early.push(Early { term: part, binding, pins: self.pinned.len() });
+            }
+            _ => terms.args(part).iter().for_each(|&arg| self.look_up_early(arg, whole)),
+        }
+    }
+
+    /// The value of a lookup that was done early, which owns nothing.
+    pub fn looked_up(&mut self, term: TermId) -> Option<Val> {
+        let binding = self.early.iter().find(|early| early.term == term)?.binding.clone();
+        self.raise_deferred(&binding);
+        Some(binding.value)
+    }
+
     pub fn pinning<T>(&mut self, terms: &[TermId], work: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.pinned.len();
         self.pinned.extend(terms);
@@ -93,9 +145,18 @@ impl Lowerer<'_> {
     /// The path whose memory holds the value of a term that only looks something up.
     fn source(&self, term: TermId) -> Option<Path> {
         self.path(term).or_else(|| match self.terms.view(term) {
-            (Op::Field(_) | Op::Unwrap | Op::Payload(_) | Op::At | Op::Index | Op::Get | Op::Cast(_), args) => {
-                self.source(args[0])
-            }
+            (
+                Op::Field(_)
+                | Op::Unwrap
+                | Op::Payload(_)
+                | Op::At
+                | Op::Index
+                | Op::Get
+                | Op::Cast(_)
+                | Op::IsSome
+                | Op::Len,
+                args,
+            ) => self.source(args[0]),
             _ => None,
         })
     }
@@ -107,12 +168,7 @@ impl Lowerer<'_> {
     }
 
     pub fn read(&mut self, path: &Path, form: &Form, mode: Mode) -> Val {
-        if let Some((site, details)) = self.bindings[&path.var].failure.clone() {
-            self.rarely(site.differs(0), |this| {
-                this.emit(Statement::Copy { to: this.details(), from: details, words: MOST_DETAILS });
-                this.raise(site);
-            });
-        }
+        self.raise_deferred(&self.bindings[&path.var].clone());
         let value = self.peek(path).expect("a variable is bound before it is read");
         if mode == Mode::Borrow || (form.is_plain() && !form.has_array()) || !self.can_move(path) {
             return self.lend(value, form, mode);
@@ -125,11 +181,19 @@ impl Lowerer<'_> {
     }
 
     pub fn can_move(&self, path: &Path) -> bool {
-        self.bindings[&path.var].owned && !self.pinned.iter().any(|&term| self.reads(term, path))
+        self.bindings[&path.var].owned
+            && !self.pinned.iter().enumerate().any(|(pin, &term)| self.reads_under(pin, term, path))
     }
 
+    /// Whether a term that is yet to be evaluated, in the current body, reads some of what a path holds.
     pub fn reads(&self, term: TermId, path: &Path) -> bool {
-        if !self.terms.mentions(term, path.var) {
+        self.reads_under(usize::MAX, term, path)
+    }
+
+    fn reads_under(&self, pin: usize, term: TermId, path: &Path) -> bool {
+        if !self.terms.mentions(term, path.var)
+            || self.early.iter().any(|early| early.term == term && early.pins <= pin)
+        {
             return false;
         }
         match (self.path(term), self.terms.view(term)) {
@@ -138,7 +202,7 @@ impl Lowerer<'_> {
             (_, (Op::Len, &[list])) if self.path(list).is_some() && matches!(self.terms.ty(list), Type::List(..)) => {
                 false
             }
-            (_, (_, args)) => args.iter().any(|&arg| self.reads(arg, path)),
+            (_, (_, args)) => args.iter().any(|&arg| self.reads_under(pin, arg, path)),
         }
     }
 

@@ -3,16 +3,18 @@
 use std::hash::BuildHasher;
 use std::sync::Mutex;
 
+use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use memmap2::MmapMut;
 use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::abi::Word;
 use crate::heap::{lock, map};
 
 /// How many rows of a column one thread encodes at a time.
 const CHUNK_ROWS: usize = 1 << 18;
+
+type Numbers<Key> = std::collections::HashMap<Key, i32, FixedState>;
 
 /// Ids count from 0, which is the empty text, in the order in which texts are first seen.
 pub struct Texts {
@@ -38,7 +40,7 @@ impl Texts {
     }
 
     fn intern_into(&self, ids: &mut HashTable<(u64, Word)>, text: &str) -> Word {
-        let hash = FxBuildHasher.hash_one(text);
+        let hash = FixedState::default().hash_one(text);
         let entry = ids.entry(hash, |&(other, id)| other == hash && self.get(id) == text, |&(hash, _)| hash);
         entry.or_insert_with(|| (hash, self.by_id.push(text.into()) as Word)).get().1
     }
@@ -76,7 +78,7 @@ impl Ids {
 
 /// Numbers the texts of some rows from 0, and gives the text of each number.
 fn number_texts<'a>(offsets: &[i64], text: &'a str, numbers: &mut [i32]) -> Vec<&'a str> {
-    let (mut short, mut long, mut distinct) = (FxHashMap::default(), FxHashMap::default(), Vec::new());
+    let (mut short, mut long, mut distinct) = (Numbers::default(), Numbers::default(), Vec::new());
     for (number, bounds) in numbers.iter_mut().zip(offsets.windows(2)) {
         let (start, end) = (bounds[0] as usize, bounds[1] as usize);
         let row = || text.get(start..end).unwrap_or_default();

@@ -194,6 +194,31 @@ fn loops_update_their_state_in_place() {
 }
 
 #[test]
+fn a_lookup_in_the_old_list_does_not_force_a_copy() {
+    const STEPS: i64 = 1_000_000;
+    let program = program(|terms| {
+        let (steps, zero, one) = (terms.int(STEPS), terms.int(0), terms.int(1));
+        let var = terms.fresh_index(steps, "i");
+        let ones = terms.build(var, one);
+        let initial = terms.tuple(&[ones, zero]);
+        let (index, state) = terms.fresh_loop(Some(steps), initial, "step", "state");
+        let (step, state_read) = (terms.var(index), terms.var(state));
+        let [old, total] = [0, 1].map(|at| terms.field(state_read, at));
+        let new = terms.add(Op::Replace, &[old, step, zero]);
+        let total = [old, new].into_iter().fold(total, |total, list| {
+            let element = terms.add(Op::Index, &[list, step]);
+            terms.prim(Prim::Add, &[total, element])
+        });
+        let next = terms.tuple(&[new, total]);
+        let last = terms.add(Op::Loop { index, state }, &[steps, initial, next]);
+        terms.field(last, 1)
+    });
+    for outcome in run_large(&program) {
+        assert_eq!(outcome, Ok(Value::Int(STEPS)));
+    }
+}
+
+#[test]
 fn a_list_too_long_for_memory_is_a_failure() {
     let program = program(|terms| {
         let count = terms.int(1 << 55);
