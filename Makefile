@@ -6,7 +6,7 @@ DEMO := examples/flight_delays.rw --data examples/flights
 LLVM ?= $(if $(shell command -v llvm-config-22),22,19)
 CARGO_FLAGS = --locked $(if $(filter 22,$(LLVM)),,--no-default-features --features llvm$(LLVM))
 
-.PHONY: build demo test lint bench packages
+.PHONY: build demo test lint fuzz bench packages
 
 build: packages
 	cargo build --release $(CARGO_FLAGS)
@@ -25,6 +25,9 @@ lint: packages .venv/installed
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m mypy
+
+fuzz: build
+	$(RW) fuzz --seed 1 --programs 2000
 
 bench: build .venv/installed
 	$(PYTHON) bench/report.py $(RW)

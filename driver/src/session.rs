@@ -10,7 +10,7 @@ use crate::host::Files;
 use crate::{Backend, Blame, Error, Options, Source};
 
 /// The interpreter does about this much estimated work in the time that LLVM takes for a small plan.
-const WORK_WORTH_COMPILING: f64 = 1e6;
+const WORK_WORTH_COMPILING: f64 = 5e5;
 
 /// A checked program. Use it within [`on_big_stack`](crate::on_big_stack).
 pub struct Session<'a> {
