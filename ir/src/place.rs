@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Clause, Mark, Node, Op, Program, Risk, Role, TermId, Terms, Var};
+use crate::{Clause, Extent, Mark, Monoid, Node, Op, Program, Risk, Role, TermId, Terms, Var};
 
 /// A term that left a loop.
 #[derive(Clone, Copy, Debug)]
@@ -107,14 +107,16 @@ struct Placer<'a> {
     opened: FxHashMap<(TermId, usize), ScopeId>,
     deferred: FxHashMap<TermId, ScopeId>,
     bound: FxHashMap<TermId, TermId>,
+    /// The terms that a fold adds straight into its result. To compute one apart would be to build it.
+    added_in_place: FxHashSet<TermId>,
     hoisted: Vec<Hoisted>,
 }
 
 impl<'a> Placer<'a> {
     fn new(terms: &'a mut Terms) -> Self {
         let top = Scope { parent: ScopeId(0), depth: 0, kind: ScopeKind::Branch, lets: Vec::new() };
-        let (homes, opened, deferred, bound) = Default::default();
-        Placer { terms, scopes: vec![top], homes, opened, deferred, bound, hoisted: Vec::new() }
+        let (homes, opened, deferred, bound, added_in_place) = Default::default();
+        Placer { terms, scopes: vec![top], homes, opened, deferred, bound, added_in_place, hoisted: Vec::new() }
     }
 
     fn open(&mut self, parent: ScopeId, kind: ScopeKind) -> ScopeId {
@@ -136,6 +138,7 @@ impl<'a> Placer<'a> {
         for term in self.terms.reachable(root).into_iter().rev() {
             let mut used_in = uses.remove(&term).unwrap_or_default();
             let Node { op, args } = self.terms.node(term).clone();
+            self.note_what_is_added(term);
             if self.is_trivial(term) {
                 args.iter().for_each(|&arg| uses.entry(arg).or_default().extend(&used_in));
                 continue;
@@ -158,10 +161,29 @@ impl<'a> Placer<'a> {
         }
     }
 
+    fn note_what_is_added(&mut self, term: TermId) {
+        let parts = match self.terms.view(term) {
+            (Op::Fold(..), [_, body]) => std::slice::from_ref(body),
+            _ if !self.added_in_place.contains(&term) => &[],
+            (Op::If | Op::Build(..) | Op::Entry, [_, parts @ ..])
+            | (Op::Tuple | Op::Record(_) | Op::Combine(_), parts) => parts,
+            _ => &[],
+        };
+        let is_short = |count| self.terms.as_int(count).is_some();
+        let is_written_out = |&&part: &&TermId| match self.terms.view(part) {
+            _ if self.terms.ty(part).is_scalar() => false,
+            (Op::Fold(Monoid::ByKey(_) | Monoid::Concat, _), &[count, _]) => is_short(count),
+            (Op::List(extent), _) => *extent == Extent::Any,
+            (op, _) => matches!(op, Op::If | Op::Build(..) | Op::Entry | Op::Tuple | Op::Record(_) | Op::Combine(_)),
+        };
+        self.added_in_place.extend(parts.iter().filter(is_written_out));
+    }
+
     /// Whether a term is as cheap to repeat as a variable.
     fn is_trivial(&self, term: TermId) -> bool {
         match self.terms.view(term) {
             (Op::Field(_) | Op::Unwrap | Op::IsSome | Op::Len | Op::Fail(..), _) => true,
+            (Op::Entry | Op::List(_), _) => self.added_in_place.contains(&term),
             (_, args) => args.is_empty(),
         }
     }
@@ -190,7 +212,7 @@ impl<'a> Placer<'a> {
         let (risk, loops) = (self.terms.risk(term), self.terms.loops(term));
         let op = self.terms.op(term);
         // A cheap check is better repeated than deferred, and a fallback stays behind its test.
-        if (risk != Risk::None && !loops) || *op == Op::Mark(Mark::Cold) {
+        if (risk != Risk::None && !loops) || *op == Op::Mark(Mark::Cold) || self.added_in_place.contains(&term) {
             return latest;
         }
         let unbounded = self.is_unbounded(term);
@@ -228,7 +250,11 @@ impl<'a> Placer<'a> {
                 Some(&inner) => self.emit_scope(inner, term),
                 None => self.emit(term),
             };
-            let name = self.terms.term_name(term).cloned().unwrap_or_else(|| "t".into());
+            let name = self.terms.term_name(term).cloned().unwrap_or_else(|| match self.terms.op(term) {
+                Op::Cell(column) => self.terms.column(*column).name.clone(),
+                Op::Get => "found".into(),
+                _ => "t".into(),
+            });
             let var = self.terms.fresh(Role::Let { value }, name);
             let read = self.terms.var(var);
             self.bound.insert(term, read);

@@ -1,5 +1,7 @@
 //! The type of each node, and how it can fail.
 
+use rustc_hash::FxHashSet;
+
 use crate::{Clause, Extent, Monoid, Op, Prim, Risk, TermId, Terms, Type};
 
 impl Terms {
@@ -89,10 +91,32 @@ impl Terms {
             Op::Prim(prim) => prim.risk(ty),
             // No run lives long enough to count to 2^63.
             Op::Fold(Monoid::Add, _) if last_literal == Some(1) => Risk::None,
+            Op::Fold(Monoid::Disjoint, clauses) if self.has_distinct_keys(clauses, args) => Risk::None,
             Op::Fold(monoid, _) | Op::Combine(monoid) => monoid.risk(ty),
             Op::Fail(..) | Op::Index | Op::Replace => Risk::Fault,
             _ => Risk::None,
         }
+    }
+
+    /// Whether each entry's key is a different one of a dictionary's keys, of some literals, or of the positions.
+    fn has_distinct_keys(&self, clauses: &[Clause], args: &[TermId]) -> bool {
+        let ([Clause::For(var), tests @ ..], [.., entry]) = (clauses, args) else { return false };
+        let (Op::Entry, &[key, _]) = self.view(*entry) else { return false };
+        let list_read = |element| match self.view(element) {
+            (Op::At, &[list, position]) if self.as_var(position) == Some(*var) && !self.mentions(list, *var) => {
+                Some(self.view(list))
+            }
+            _ => None,
+        };
+        let is_distinct = match (self.view(key), list_read(key)) {
+            ((Op::Field(0), &[item]), _) => matches!(list_read(item), Some((Op::Items, _))),
+            (_, Some((Op::List(_), keys))) => {
+                let literals = keys.iter().filter(|&&key| matches!(self.op(key), Op::Text(_) | Op::Int(_)));
+                literals.collect::<FxHashSet<_>>().len() == keys.len()
+            }
+            _ => self.as_var(key) == Some(*var),
+        };
+        is_distinct && tests.iter().all(|clause| *clause == Clause::If)
     }
 }
 

@@ -5,6 +5,7 @@
 mod aggregate;
 mod catalogue;
 mod memoise;
+mod narrow;
 mod rewriter;
 mod saturate;
 mod simplify;
@@ -37,6 +38,7 @@ pub fn optimise(program: Program, statistics: &dyn Statistics, options: &Options
     let root = rewriter.saturate(root);
     let root = rewriter.simplify(root);
     let root = rewriter.reduce_groups(root);
+    let root = rewriter.drop_unused_fields(root);
     let root = rewriter.group_correlated(root);
     let root = rewriter.bin_by_thresholds(root);
     let root = rewriter.push_down(root);

@@ -23,7 +23,9 @@ type Memo = FxHashMap<(TermId, Vec<Var>), TermId>;
 
 impl Rewriter<'_> {
     pub fn memoise(&mut self, root: TermId) -> TermId {
-        self.memoise_within(root, &[], &mut Memo::default())
+        let result = self.memoise_within(root, &[], &mut Memo::default());
+        self.rewritten.clear();
+        result
     }
 
     fn memoise_within(&mut self, term: TermId, around: &[Level], memo: &mut Memo) -> TermId {
@@ -47,6 +49,7 @@ impl Rewriter<'_> {
             None => self.memoise_operands(term, around, memo),
         };
         memo.insert(key, result);
+        self.rewritten.insert(term, result);
         result
     }
 

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use rw_ir::{
-    Clause, Comprehension, Estimator, Mark, Monoid, Op, Prim, Program, Risk, Role, Statistics, Step, TermId, Terms,
-    Type, Var,
+    Clause, Comprehension, Estimator, Extent, Mark, Monoid, Op, Prim, Program, Risk, Role, Statistics, Step, TermId,
+    Terms, Type, Var,
 };
 
 use crate::catalogue::rule_named;
@@ -21,13 +21,22 @@ pub(crate) struct Rewriter<'a> {
     pub estimator: Estimator<'a>,
     pub report: Report,
     pub simplified: FxHashMap<TermId, TermId>,
+    /// What the pass that is running has made of each term so far.
+    pub rewritten: FxHashMap<TermId, TermId>,
     recording: bool,
 }
 
 impl<'a> Rewriter<'a> {
     pub fn new(terms: Terms, statistics: &'a dyn Statistics, options: &Options) -> Self {
-        let (report, simplified) = Default::default();
-        Rewriter { terms, estimator: Estimator::new(statistics), report, simplified, recording: options.record_steps }
+        let (report, simplified, rewritten) = Default::default();
+        Rewriter {
+            terms,
+            estimator: Estimator::new(statistics),
+            report,
+            simplified,
+            rewritten,
+            recording: options.record_steps,
+        }
     }
 
     /// Records a use of a rule, and gives `after`.
@@ -176,7 +185,17 @@ impl<'a> Rewriter<'a> {
 
     /// Lists of `element`, nested over these index variables, the first outermost.
     pub fn tabulate(&mut self, vars: &[Var], element: TermId) -> TermId {
-        vars.iter().rfold(element, |element, &var| self.terms.build(var, element))
+        vars.iter().rfold(element, |element, &var| {
+            let count = self.count_of(var);
+            let extent = self.terms.as_int(count).map_or(Extent::Any, |count| Extent::Fixed(count as usize));
+            self.terms.add(Op::Build(var, extent), &[count, element])
+        })
+    }
+
+    /// The count of an outer index variable. The variable itself still names the count as it was before this pass.
+    pub fn count_of(&self, var: Var) -> TermId {
+        let count = self.terms.bound_of(var).expect("an index has a count");
+        self.rewritten.get(&count).copied().unwrap_or(count)
     }
 
     pub fn look_up(&mut self, table: TermId, vars: &[Var]) -> TermId {

@@ -19,7 +19,7 @@ impl Rewriter<'_> {
         let mut done = FxHashMap::default();
         for term in self.terms.reachable_through(root, |term| enter(&self.terms, term)) {
             if enter(&self.terms, term) {
-                let rebuilt = self.rebuilt(term, &done);
+                let rebuilt = rebuilt(&mut self.terms, term, &done);
                 let result = self.at_source_of(term, |this| rewrite(this, term, rebuilt));
                 done.insert(term, result.unwrap_or(rebuilt));
             }
@@ -43,6 +43,22 @@ impl Rewriter<'_> {
         self.terms.reachable_through(root, |term| *self.terms.op(term) != Op::Mark(Mark::Cold)).into_iter().collect()
     }
 
+    /// A pass over the hot terms that have loops.
+    pub fn rewrite_hot(
+        &mut self,
+        root: TermId,
+        mut rewrite: impl FnMut(&mut Self, TermId) -> Option<TermId>,
+    ) -> TermId {
+        let hot = self.hot_terms(root);
+        let result = self.rewrite(root, Terms::loops, |this, original, term| {
+            let result = if hot.contains(&original) { rewrite(this, term) } else { None };
+            this.rewritten.insert(original, result.unwrap_or(term));
+            result
+        });
+        self.rewritten.clear();
+        result
+    }
+
     /// Rewrites together the hot terms that have equal keys, as long as none needs the result of another.
     pub fn rewrite_batches<K: Hash + Eq>(
         &mut self,
@@ -59,7 +75,9 @@ impl Rewriter<'_> {
         let mut level_of = FxHashMap::<TermId, usize>::default();
         for term in self.terms.reachable(root) {
             let key = if hot.contains(&term) { key_of(self, term) } else { None };
-            let below = self.terms.args(term).iter().map(|arg| level_of[arg]).max().unwrap_or(0);
+            let count = self.terms.as_var(term).and_then(|var| self.terms.bound_of(var));
+            let needed = self.terms.args(term).iter().chain(&count);
+            let below = needed.filter_map(|part| level_of.get(part).copied()).max().unwrap_or(0);
             let level = below + usize::from(key.is_some());
             level_of.insert(term, level);
             if levels.len() <= level {
@@ -70,23 +88,23 @@ impl Rewriter<'_> {
                 None => levels[level].others.push(term),
             }
         }
-        let mut done = FxHashMap::default();
         for level in levels {
             for batch in level.batches.into_values() {
-                let members: Vec<_> = batch.iter().map(|&term| self.rebuilt(term, &done)).collect();
+                let members: Vec<_> =
+                    batch.iter().map(|&term| rebuilt(&mut self.terms, term, &self.rewritten)).collect();
                 let results = self.at_source_of(members[0], |this| rewrite(this, &members));
-                done.extend(batch.into_iter().zip(results.unwrap_or(members)));
+                self.rewritten.extend(batch.into_iter().zip(results.unwrap_or(members)));
             }
             for term in level.others {
-                let rebuilt = self.rebuilt(term, &done);
-                done.insert(term, rebuilt);
+                let result = rebuilt(&mut self.terms, term, &self.rewritten);
+                self.rewritten.insert(term, result);
             }
         }
-        done[&root]
+        std::mem::take(&mut self.rewritten)[&root]
     }
+}
 
-    fn rebuilt(&mut self, term: TermId, done: &FxHashMap<TermId, TermId>) -> TermId {
-        let args: Vec<_> = self.terms.args(term).iter().map(|arg| *done.get(arg).unwrap_or(arg)).collect();
-        self.terms.with_args(term, &args)
-    }
+fn rebuilt(terms: &mut Terms, term: TermId, done: &FxHashMap<TermId, TermId>) -> TermId {
+    let args: Vec<_> = terms.args(term).iter().map(|arg| *done.get(arg).unwrap_or(arg)).collect();
+    terms.with_args(term, &args)
 }

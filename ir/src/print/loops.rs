@@ -19,7 +19,7 @@ impl Printer<'_> {
     pub(super) fn statements(&mut self, mut term: TermId) -> Doc {
         let (mut lines, mut bound) = (Vec::new(), Vec::new());
         while let (&Op::Let { var, .. }, &[value, body]) = self.terms.view(term) {
-            lines.push(self.binding(var, value));
+            lines.extend(self.binding(var, value));
             bound.push(var);
             term = body;
         }
@@ -53,9 +53,16 @@ impl Printer<'_> {
         [text(format!("var {name} = ")).append(initial), head.append(block("", step)), text(name)]
     }
 
-    fn binding(&mut self, var: Var, value: TermId) -> Doc {
-        let value = self.expression(value);
-        text(format!("let {} = ", self.name(var))).append(value)
+    /// A cell reads better in place than under a name.
+    fn binding(&mut self, var: Var, value: TermId) -> Option<Doc> {
+        if let (Op::Cell(_), &[row]) = self.terms.view(value)
+            && self.terms.as_var(row).is_some()
+        {
+            let cell = self.expression(value).pretty(usize::MAX / 2).to_string();
+            self.names.insert(var, cell);
+            return None;
+        }
+        Some(text(format!("let {} = ", self.name(var))).append(self.expression(value)))
     }
 
     fn range(&mut self, var: Var, count: TermId) -> Doc {
@@ -80,7 +87,7 @@ impl Printer<'_> {
             }
             body = match terms.view(body) {
                 (&Op::Let { var, .. }, &[value, rest]) => {
-                    clauses.push(self.binding(var, value));
+                    clauses.extend(self.binding(var, value));
                     bound.push(var);
                     rest
                 }

@@ -94,6 +94,9 @@ impl Printer<'_> {
     fn primitive(&mut self, prim: Prim, args: &[TermId]) -> (Doc, Grip) {
         let grip = match prim {
             Prim::Neg => return (text("-").append(self.operand(args[0], Grip::Power)), Grip::Sign),
+            Prim::Not if let (Op::IsSome, &[value]) = self.terms.view(args[0]) => {
+                return (self.operand(value, Grip::Sum).append(" is null"), Grip::Comparison);
+            }
             Prim::Not => return (text("not ").append(self.operand(args[0], Grip::Not)), Grip::Not),
             Prim::Add | Prim::Sub => Grip::Sum,
             Prim::Mul | Prim::Div | Prim::FloorDiv | Prim::Mod => Grip::Product,

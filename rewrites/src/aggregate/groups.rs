@@ -39,8 +39,8 @@ impl Rewriter<'_> {
         let (op @ (Op::Items | Op::Get | Op::Len), &[groups, ..]) = self.terms.view(term) else { return None };
         let op = op.clone();
         let (fold, key) = self.open_groups(groups)?;
-        let (vars, single) = self.row_numbers(&fold)?;
-        let entry = self.terms.add(Op::Entry, &[key, single]);
+        let rows = self.row_numbers(&fold)?;
+        let entry = self.terms.add(Op::Entry, &[key, rows.single]);
         let mut args = self.terms.args(term).to_vec();
         args[0] = self.terms.fold(fold.monoid, &fold.clauses, entry);
         self.terms.inherit_name(args[0], groups);
@@ -51,13 +51,13 @@ impl Rewriter<'_> {
                 let var = self.terms.fresh_index(count, "group");
                 let item = self.look_up(read, &[var]);
                 let (key, numbers) = (self.terms.field(item, 0), self.terms.field(item, 1));
-                let elements = self.elements_at(numbers, &vars, fold.body);
+                let elements = self.elements_at(numbers, &rows);
                 let item = self.terms.tuple(&[key, elements]);
                 self.terms.add(Op::Build(var, Extent::Any), &[count, item])
             }
             Op::Get => {
                 let [is_found, numbers] = [Op::IsSome, Op::Unwrap].map(|op| self.terms.add(op, &[read]));
-                let elements = self.elements_at(numbers, &vars, fold.body);
+                let elements = self.elements_at(numbers, &rows);
                 let (found, null) =
                     (self.terms.add(Op::Some, &[elements]), self.terms.zero(self.terms.ty(term).clone()));
                 self.terms.if_else(is_found, found, null)

@@ -14,7 +14,7 @@ use crate::rewriter::{MOST_CELLS, operator_work};
 /// A table is small if the scan meets each of its rows this often.
 const REPEATS: f64 = 4.0;
 /// The least work that is worth a table, and the most features that are taken apart.
-const LEAST_WORK: f64 = 4.0;
+const LEAST_WORK: f64 = 5.0;
 const MOST_UNROLLED: usize = 256;
 
 /// A row of a small table, as the scan reaches it.
@@ -28,14 +28,13 @@ struct Scan {
     rows: Vec<Var>,
     /// The variables from outside it that no loop inside it shadows.
     outer: Vec<Var>,
-    turns: f64,
+    /// For each of `rows`, how often a value that depends on no later one is computed.
+    turns: Vec<f64>,
 }
 
 impl Rewriter<'_> {
     pub fn work_per_owner(&mut self, root: TermId) -> TermId {
-        let hot = self.hot_terms(root);
-        let is_hot = |terms: &Terms, term| terms.loops(term) && hot.contains(&term);
-        self.rewrite(root, is_hot, |this, _, term| this.spread_weights(term).or_else(|| this.memoise_rows(term)))
+        self.rewrite_hot(root, |this, term| this.spread_weights(term).or_else(|| this.memoise_rows(term)))
     }
 
     /// A fold or list over rows, with fresh variables.
@@ -49,7 +48,9 @@ impl Rewriter<'_> {
             }
             _ => self.terms.open_fold(term)?,
         };
-        let (rows, turns) = (fold.variables(), self.passes(&fold.clauses).pop()?);
+        let (rows, passes) = (fold.variables(), self.passes(&fold.clauses));
+        let later_loops = fold.clauses.iter().positions(|(clause, _)| *clause != Clause::If).skip(1);
+        let turns = later_loops.chain([fold.clauses.len()]).map(|at| passes[at]).collect();
         rows.iter().find(|&&var| self.feature_count(var).is_none())?;
         let inside = self.dependent_parts(fold.body, &rows).into_iter().flat_map(|part| self.terms.op(part).binders());
         let inner = inside.map(|(var, _)| var).collect_vec();
@@ -101,7 +102,8 @@ impl Rewriter<'_> {
         }
         let owner = owners.into_iter().all_equal_value().ok()?;
         let is_known = |var| scan.rows.contains(var) || scan.outer.contains(var);
-        let is_small = self.estimator.statistics.row_count(owner.table) as f64 * REPEATS <= scan.turns;
+        let turns = scan.turns[self.owners(owner.row, &scan.rows).pop()?];
+        let is_small = self.estimator.statistics.row_count(owner.table) as f64 * REPEATS <= turns;
         (is_small && self.terms.free(owner.row).iter().all(is_known)).then_some(owner)
     }
 

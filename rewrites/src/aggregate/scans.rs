@@ -1,17 +1,39 @@
 //! Reductions over the same rows run in one scan, for all the positions of the short lists around them.
 
 use indexmap::IndexMap;
-use rw_ir::{Clause, Comprehension, Monoid, Op, Role, TermId, Var};
+use rw_ir::{Clause, Comprehension, Monoid, Op, Prim, Role, TermId, Var};
 
 use crate::Rewriter;
 
-/// A list whose length only the data gives is short if this many positions are expected.
+/// A list whose length only the data gives is short if this many positions are expected, and far more rows.
 const SHORT: f64 = 64.0;
 /// The most values that one reduction keeps at once.
 const MOST_ACCUMULATORS: f64 = 65_536.0;
 
-/// A reduction in a shared scan, and the fields that lead to it.
-type Paths = Vec<(usize, Vec<usize>)>;
+/// One level of a scan, outermost first.
+#[derive(Clone, Copy)]
+enum Level {
+    Clause(Clause, TermId),
+    /// A list, with a result for each value of an outer variable.
+    Each(Var),
+}
+
+/// A reduction on its way into a shared scan.
+struct Member {
+    number: usize,
+    levels: Vec<Level>,
+    monoid: Monoid,
+    body: TermId,
+}
+
+#[derive(Clone, Copy)]
+enum Access {
+    Field(usize),
+    Element(Var),
+}
+
+/// Where each member's result is in that of the shared scan, innermost access first.
+type Paths = Vec<(usize, Vec<Access>)>;
 
 impl Rewriter<'_> {
     pub fn share_scans(&mut self, root: TermId) -> TermId {
@@ -29,127 +51,161 @@ impl Rewriter<'_> {
         self.rewrite_batches(root, scan_of, Self::share_scan)
     }
 
-    /// The outer variables for all of whose values a fold is computed in one scan, outermost first.
+    /// The outer variables for all of whose values a fold is computed in one scan.
     fn short_variables(&self, fold: TermId) -> Vec<Var> {
-        let count = self.terms.args(fold)[0];
-        let mut needed = self.terms.free(count).to_vec();
-        self.terms.add_enclosing_variables(&mut needed);
+        let rows = self.terms.args(fold)[0];
         let is_short = |var: Var| {
+            let is_expected_short = self.trips(var) <= SHORT && self.size(rows) >= SHORT * self.trips(var);
             let is_index = matches!(self.terms.role(var), Role::Index { .. });
-            is_index
-                && !needed.contains(&var)
-                && (self.feature_count(var).is_some() || self.is_expected_short(var, count))
+            is_index && !self.terms.mentions(rows, var) && (self.feature_count(var).is_some() || is_expected_short)
         };
         let (mut short, mut long): (Vec<_>, Vec<_>) = self.terms.free(fold).iter().partition(|&&var| is_short(var));
         // A variable stays outside if the count of one that stays outside mentions it.
         self.terms.add_enclosing_variables(&mut long);
         short.retain(|var| !long.contains(var));
-        self.sort_by_nesting(&mut short);
         let cells: f64 = short.iter().map(|&var| self.trips(var)).product();
         let keeps_rows = matches!(self.terms.op(fold), Op::Fold(Monoid::Concat | Monoid::Disjoint, _));
         if cells > MOST_ACCUMULATORS || keeps_rows { Vec::new() } else { short }
     }
 
-    fn is_expected_short(&self, var: Var, rows: TermId) -> bool {
-        self.terms.bound_of(var) != Some(rows) && self.trips(var) <= SHORT.min(self.size(rows))
-    }
-
-    fn share_scan(&mut self, members: &[TermId]) -> Option<Vec<TermId>> {
-        let shorts: Vec<_> = members.iter().map(|&member| self.short_variables(member)).collect();
-        if members.len() == 1 && shorts[0].is_empty() {
+    fn share_scan(&mut self, folds: &[TermId]) -> Option<Vec<TermId>> {
+        let shorts: Vec<_> = folds.iter().map(|&fold| self.short_variables(fold)).collect();
+        if folds.len() == 1 && shorts[0].is_empty() {
             return None;
         }
-        let folds = members.iter().zip(&shorts).map(|(&member, short)| self.for_all_positions(member, short));
-        let folds: Vec<_> = folds.collect::<Option<_>>()?;
-        let (shared, paths) = self.merge_scans(folds.into_iter().enumerate().collect());
+        let members = (0..folds.len()).map(|number| self.member(number, folds[number], &shorts[number]));
+        let members = members.collect::<Option<_>>()?;
+        let (shared, paths) = self.merge_scans(members);
         let shared = self.close(&shared);
         self.terms.name_term(shared, "scan".into());
         // The scan also computes what the program might not have reached.
-        let is_risky = members.iter().any(|&member| self.is_risky(member));
-        let mut results = members.to_vec();
+        let is_risky = folds.iter().any(|&fold| self.is_risky(fold));
+        let mut results = folds.to_vec();
         for (at, path) in paths {
-            let table = path.into_iter().fold(shared, |whole, position| self.terms.field(whole, position));
-            let mut result = self.read_table(table, &shorts[at], members[at])?;
+            let mut result = self.read_result(shared, &path, folds[at])?;
             if is_risky {
-                result = self.with_fallback(result, members[at]);
+                result = self.with_fallback(result, folds[at]);
             }
             results[at] =
-                self.step(if shorts[at].is_empty() { "share_scan" } else { "scan_once_for_all" }, members[at], result);
+                self.step(if shorts[at].is_empty() { "share_scan" } else { "scan_once_for_all" }, folds[at], result);
         }
         Some(results)
     }
 
-    /// A fold of nested lists, with an element for each value of the variables.
-    pub(super) fn for_all_positions(&mut self, member: TermId, vars: &[Var]) -> Option<Comprehension> {
-        let Comprehension { monoid, mut clauses, body } = self.terms.open_fold(member)?;
-        let shared = clauses.iter().take_while(|&&(_, operand)| !self.terms.mentions_any(operand, vars)).count();
-        let element = self.terms.fold(monoid.clone(), &clauses.split_off(shared), body);
-        let monoid = vars.iter().fold(monoid, |monoid, _| monoid.each());
-        Some(Comprehension { monoid, clauses, body: self.tabulate(vars, element) })
+    /// One scan with a fold's result for each value of the variables, and those variables, outermost first.
+    pub(super) fn for_all_positions(&mut self, fold: TermId, vars: &[Var]) -> Option<(TermId, Vec<Var>)> {
+        let member = self.member(0, fold, vars)?;
+        let order =
+            member.levels.iter().filter_map(|level| if let Level::Each(var) = level { Some(*var) } else { None });
+        let order = order.collect();
+        let (scan, _) = self.merge_scans(vec![member]);
+        Some((self.close(&scan), order))
     }
 
-    fn read_table(&mut self, table: TermId, vars: &[Var], member: TermId) -> Option<TermId> {
-        let Some((&var, inner)) = vars.split_first() else { return Some(table) };
-        if self.terms.ty(table).length().is_some() {
-            let row = self.look_up(table, &[var]);
-            return self.read_table(row, inner, member);
+    /// Each variable's list starts as late as it can, so that a row which fails a test skips all that is inside it.
+    fn member(&mut self, number: usize, fold: TermId, vars: &[Var]) -> Option<Member> {
+        let Comprehension { monoid, clauses, body } = self.terms.open_fold(fold)?;
+        let (mut waiting, mut levels) = (vars.to_vec(), Vec::new());
+        self.sort_by_nesting(&mut waiting);
+        for (clause, operand) in clauses {
+            let mut needed = self.terms.free(operand).to_vec();
+            self.terms.add_enclosing_variables(&mut needed);
+            levels.extend(waiting.extract_if(.., |var| needed.contains(var)).map(Level::Each));
+            levels.push(Level::Clause(clause, operand));
         }
-        // A sum of no lists is empty, whatever their length would have been.
-        let (position, length) = (self.terms.var(var), self.terms.length(table));
-        let (is_there, row) =
-            (self.terms.prim(rw_ir::Prim::Lt, &[position, length]), self.terms.add(Op::Index, &[table, position]));
-        let monoid = self.terms.comprehension(member)?.monoid;
-        let (value, none) =
-            (self.read_table(row, inner, member)?, self.identity(&monoid, &self.terms.ty(member).clone()));
-        Some(self.terms.if_else(is_there, value, none))
+        levels.extend(waiting.into_iter().map(Level::Each));
+        Some(Member { number, levels, monoid, body })
     }
 
-    /// One fold for many, which shares the clauses that they start with.
-    fn merge_scans(&mut self, mut folds: Vec<(usize, Comprehension)>) -> (Comprehension, Paths) {
-        if folds.len() == 1 {
-            let (member, fold) = folds.remove(0);
-            return (fold, vec![(member, Vec::new())]);
+    fn read_result(&mut self, whole: TermId, path: &[Access], fold: TermId) -> Option<TermId> {
+        let Some((&access, inner)) = path.split_last() else { return Some(whole) };
+        let part = match access {
+            Access::Field(position) => self.terms.field(whole, position),
+            Access::Element(var) if self.terms.ty(whole).length().is_some() => self.look_up(whole, &[var]),
+            // A sum of no lists is empty, whatever their length would have been.
+            Access::Element(var) => {
+                let (position, length) = (self.terms.var(var), self.terms.length(whole));
+                let is_there = self.terms.prim(Prim::Lt, &[position, length]);
+                let element = self.terms.add(Op::Index, &[whole, position]);
+                let (monoid, ty) = (self.terms.comprehension(fold)?.monoid, self.terms.ty(fold).clone());
+                let (value, none) = (self.read_result(element, inner, fold)?, self.identity(&monoid, &ty));
+                return Some(self.terms.if_else(is_there, value, none));
+            }
+        };
+        self.read_result(part, inner, fold)
+    }
+
+    /// One fold for many, which shares the levels that they start with.
+    fn merge_scans(&mut self, members: Vec<Member>) -> (Comprehension, Paths) {
+        #[derive(PartialEq, Eq, Hash)]
+        enum Start {
+            Operand(TermId),
+            Each(Var),
+            Body(Monoid, TermId),
         }
-        let mut by_start: IndexMap<Result<TermId, usize>, Vec<_>> = IndexMap::new();
-        for (member, fold) in folds {
-            by_start
-                .entry(fold.clauses.first().map(|&(_, operand)| operand).ok_or(member))
-                .or_default()
-                .push((member, fold));
+        let mut by_start: IndexMap<_, Vec<_>> = IndexMap::new();
+        for member in members {
+            let start = match member.levels.first() {
+                Some(&Level::Clause(_, operand)) => Start::Operand(operand),
+                Some(&Level::Each(var)) => Start::Each(var),
+                None => Start::Body(member.monoid.clone(), member.body),
+            };
+            by_start.entry(start).or_default().push(member);
         }
-        if by_start.len() == 1 {
-            let folds = by_start.swap_remove_index(0).map(|(_, folds)| folds).unwrap_or_default();
-            let first = folds[0].1.clauses[0];
-            let rests =
-                folds.into_iter().map(|(member, fold)| (member, self.after_first_clause(fold, first.0))).collect();
-            let (mut merged, paths) = self.merge_scans(rests);
-            merged.clauses.insert(0, first);
-            return (merged, paths);
+        let mut branches: Vec<_> = by_start.into_values().map(|members| self.merge_branch(members)).collect();
+        if branches.len() == 1 {
+            return branches.remove(0);
         }
         let (mut monoids, mut fields, mut paths) = (Vec::new(), Vec::new(), Paths::new());
-        for (position, folds) in by_start.into_values().enumerate() {
-            let (field, inner) = self.merge_scans(folds);
+        for (position, (field, mut inner)) in branches.into_iter().enumerate() {
             fields.push(self.close(&field));
             monoids.push(field.monoid);
-            paths.extend(inner.into_iter().map(|(member, path)| (member, [vec![position], path].concat())));
+            inner.iter_mut().for_each(|(_, path)| path.push(Access::Field(position)));
+            paths.extend(inner);
         }
-        (
-            Comprehension {
-                monoid: Monoid::Fields(monoids.into()),
-                clauses: Vec::new(),
-                body: self.terms.tuple(&fields),
-            },
-            paths,
-        )
+        let body = self.terms.tuple(&fields);
+        (Comprehension { monoid: Monoid::Fields(monoids.into()), clauses: Vec::new(), body }, paths)
     }
 
-    /// The rest of a fold, in terms of the variable of `shared`, which takes the place of its first clause.
-    fn after_first_clause(&mut self, mut fold: Comprehension, shared: Clause) -> Comprehension {
-        if let (Clause::For(own), Clause::For(row)) = (fold.clauses.remove(0).0, shared) {
-            let (rest, row) = (self.close(&fold), self.terms.var(row));
-            let rest = self.terms.substitute(rest, &[(own, row)]);
-            (fold.clauses, fold.body) = self.reopen(rest, &fold.monoid, !fold.clauses.is_empty());
+    /// Merges members that start alike.
+    fn merge_branch(&mut self, mut members: Vec<Member>) -> (Comprehension, Paths) {
+        let Some(&first) = members[0].levels.first() else {
+            let leaf = Comprehension { monoid: members[0].monoid.clone(), clauses: Vec::new(), body: members[0].body };
+            return (leaf, members.iter().map(|member| (member.number, Vec::new())).collect());
+        };
+        for member in &mut members {
+            if let (Level::Clause(Clause::For(own), _), Level::Clause(Clause::For(shared), _)) =
+                (member.levels.remove(0), first)
+            {
+                self.rename_row(member, own, shared);
+            }
         }
-        fold
+        let (mut merged, mut paths) = self.merge_scans(members);
+        match first {
+            Level::Clause(clause, operand) => merged.clauses.insert(0, (clause, operand)),
+            Level::Each(var) => {
+                let element = self.close(&merged);
+                merged = Comprehension {
+                    monoid: merged.monoid.each(),
+                    clauses: Vec::new(),
+                    body: self.tabulate(&[var], element),
+                };
+                paths.iter_mut().for_each(|(_, path)| path.push(Access::Element(var)));
+            }
+        }
+        (merged, paths)
+    }
+
+    fn rename_row(&mut self, member: &mut Member, own: Var, shared: Var) {
+        let mut mapping = vec![(own, self.terms.var(shared))];
+        for level in &mut member.levels {
+            let Level::Clause(clause, operand) = level else { continue };
+            *operand = self.terms.substitute(*operand, &mapping);
+            if let Clause::For(var) = clause {
+                let renamed = self.terms.fresh_index(*operand, &self.terms.var_name(*var).clone());
+                mapping.push((std::mem::replace(var, renamed), self.terms.var(renamed)));
+            }
+        }
+        member.body = self.terms.substitute(member.body, &mapping);
     }
 }

@@ -1,6 +1,6 @@
 //! A reduction for each of many thresholds becomes one histogram, and running totals of its bins.
 
-use rw_ir::{Clause, Comprehension, Extent, Op, Prim, Risk, Role, TermId, Terms, Type, Var};
+use rw_ir::{Clause, Comprehension, Extent, Op, Prim, Risk, Role, TermId, Type, Var};
 
 use crate::Rewriter;
 
@@ -18,21 +18,16 @@ struct Threshold {
 
 impl Rewriter<'_> {
     pub fn bin_by_thresholds(&mut self, root: TermId) -> TermId {
-        let hot = self.hot_terms(root);
-        self.rewrite(
-            root,
-            |terms: &Terms, term| terms.loops(term) && hot.contains(&term),
-            |this, _, term| {
-                let fold = this.terms.open_fold(term)?;
-                // Each running total is a copy, which a list or a dictionary would make quadratic.
-                if !fold.monoid.commutes() || !is_flat(this.terms.ty(term)) {
-                    return None;
-                }
-                let after = (0..fold.clauses.len()).find_map(|at| this.histogram(&fold, at))?;
-                let after = if this.is_risky(term) { this.with_fallback(after, term) } else { after };
-                Some(this.step("histogram", term, after))
-            },
-        )
+        self.rewrite_hot(root, |this, term| {
+            let fold = this.terms.open_fold(term)?;
+            // Each running total is a copy, which a list or a dictionary would make quadratic.
+            if !fold.monoid.commutes() || !is_flat(this.terms.ty(term)) {
+                return None;
+            }
+            let after = (0..fold.clauses.len()).find_map(|at| this.histogram(&fold, at))?;
+            let after = if this.is_risky(term) { this.with_fallback(after, term) } else { after };
+            Some(this.step("histogram", term, after))
+        })
     }
 
     fn threshold(&self, test: TermId, rows: &[Var]) -> Option<Threshold> {
@@ -65,7 +60,7 @@ impl Rewriter<'_> {
         let (threshold, position) = (self.terms.args(comparison)[side], self.terms.var(var));
         let is_number = self.terms.prim(Prim::Eq, &[threshold, threshold]);
         let sorted = self.sorted_over(var, &[is_number, threshold, position], &[false, side == 0]);
-        let count = self.terms.bound_of(var)?;
+        let count = self.count_of(var);
         let bin = self.first_passing(count, |this, position| {
             let candidate = this.terms.add(Op::Index, &[sorted, position]);
             let mut sides = this.terms.args(comparison).to_vec();
@@ -89,7 +84,7 @@ impl Rewriter<'_> {
 
     fn sorted_over(&mut self, var: Var, fields: &[TermId], descending: &[bool]) -> TermId {
         let element = self.terms.tuple(fields);
-        let list = self.terms.build(var, element);
+        let list = self.tabulate(&[var], element);
         self.terms.add(Op::Sort(descending.into()), &[list])
     }
 

@@ -13,6 +13,8 @@ use rw_ir::{Clause, Op, Prim, Role, TermId, Var};
 use crate::Rewriter;
 use crate::rewriter::{Clauses, MOST_CELLS, operator_work};
 
+/// A new form must be this much cheaper, so that a program stays as written where nothing is gained.
+const WORTH_A_CHANGE: f64 = 0.999;
 /// The work of one turn of a loop, and of storing one value in a list.
 const TURN: f64 = 1.0;
 const STORE: f64 = 4.0;
@@ -40,8 +42,14 @@ fn key(parts: impl Hash) -> u64 {
 }
 
 impl Rewriter<'_> {
-    pub(super) fn total(&self, price: &Price) -> f64 {
-        price.charges.iter().map(|charge| charge.work * self.estimator.evaluations(&self.terms, &charge.free)).sum()
+    /// Compares only what the two do not share, which may be far less than what they do.
+    pub(super) fn is_cheaper(&self, new: &Price, old: &Price) -> bool {
+        let beyond = |own: &Price, other: &Price| -> f64 {
+            let is_own = |charge: &&Charge| other.charges.binary_search_by_key(&charge.key, |other| other.key).is_err();
+            let due = |charge: &Charge| charge.work * self.estimator.evaluations(&self.terms, &charge.free);
+            own.charges.iter().filter(is_own).map(due).sum()
+        };
+        beyond(new, old) < beyond(old, new) * WORTH_A_CHANGE
     }
 
     /// The price of a term whose operands have these.

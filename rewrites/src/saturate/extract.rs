@@ -8,9 +8,6 @@ use super::Graph;
 use super::cost::Price;
 use crate::Rewriter;
 
-/// A later form must be this much cheaper, so that a program stays as written where nothing is gained.
-const WORTH_A_CHANGE: f64 = 0.98;
-
 struct Extraction<'g> {
     graph: &'g Graph,
     /// `None` while a class is being priced, so that no form is chosen that contains its own class.
@@ -42,7 +39,7 @@ impl Rewriter<'_> {
         }
         extraction.chosen.insert(class, None);
         let forms = extraction.graph.forms(term);
-        let mut best: Option<(TermId, Price, f64)> = None;
+        let mut best: Option<(TermId, Price)> = None;
         for &form in forms {
             // A form can stand wherever its class does only if it needs no variable that another form lacks.
             let is_in_scope = |&var| forms.iter().all(|&other| self.terms.mentions(other, var));
@@ -50,12 +47,11 @@ impl Rewriter<'_> {
                 continue;
             }
             let Some(price) = self.price_of_form(extraction, form) else { continue };
-            let total = if forms.len() > 1 { self.total(&price) } else { 0.0 };
-            if best.as_ref().is_none_or(|(_, _, least)| total < least * WORTH_A_CHANGE) {
-                best = Some((form, price, total));
+            if best.as_ref().is_none_or(|(_, least)| self.is_cheaper(&price, least)) {
+                best = Some((form, price));
             }
         }
-        let Some((form, mut price, _)) = best else {
+        let Some((form, mut price)) = best else {
             extraction.chosen.remove(&class);
             return None;
         };

@@ -42,14 +42,11 @@ impl Rewriter<'_> {
         }
     }
 
+    /// Fuses one level of lists, since those below it may be worth keeping.
     pub(super) fn fuse(&mut self, term: TermId) -> Option<TermId> {
         let mut fold = self.terms.open_fold(term)?;
-        let mut at = 0;
-        while at < fold.clauses.len() {
-            match self.fuse_clause(&fold, at) {
-                Some(fused) => fold = fused,
-                None => at += 1,
-            }
+        for at in (0..fold.clauses.len()).rev() {
+            fold = self.fuse_clause(&fold, at).unwrap_or(fold);
         }
         Some(self.close(&fold))
     }

@@ -1,6 +1,6 @@
 //! Lists that need not be built, or not in full.
 
-use rw_ir::{Clause, Comprehension, Extent, Fault, Monoid, Op, Prim, TermId, Type, Var};
+use rw_ir::{Clause, Comprehension, Extent, Fault, Monoid, Op, Prim, Role, TermId, Type, Var};
 
 use crate::Rewriter;
 use crate::rewriter::operator_work;
@@ -8,10 +8,27 @@ use crate::rewriter::operator_work;
 /// The most work in one value that is repeated rather than stored.
 const CHEAP: f64 = 4.0;
 
+/// A fold's element, as what is stored and what is made from that.
+pub(crate) struct RowNumbers {
+    /// A list of the values of `vars` alone.
+    pub single: TermId,
+    vars: Vec<Var>,
+    element: TermId,
+}
+
+/// Whether a type is one that row numbers have.
+fn is_ints(ty: &Type) -> bool {
+    *ty == Type::Int || matches!(ty, Type::Tuple(fields) if fields.iter().all(is_ints))
+}
+
 impl Rewriter<'_> {
     pub(super) fn inline_cheap_element(&mut self, term: TermId) -> Option<TermId> {
         let (op @ (Op::At | Op::Index), &[list, position]) = self.terms.view(term) else { return None };
-        let (&Op::Build(var, _), &[count, element]) = self.terms.view(list) else { return None };
+        let (&Op::Build(var, _), &[count, element]) = self.terms.view(list) else {
+            let is_checked = *op == Op::Index;
+            let only = if is_checked { self.only_element(list, position) } else { None };
+            return only.or_else(|| self.element_of_branches(list, position));
+        };
         if !self.is_cheap(element, &[var]) {
             return None;
         }
@@ -30,6 +47,47 @@ impl Rewriter<'_> {
         let position = checked(self, position);
         let element = self.terms.substitute(element, &[(var, position)]);
         Some(checked(self, element))
+    }
+
+    /// An element of one of two lists of records, neither of which is then built.
+    fn element_of_branches(&mut self, list: TermId, position: TermId) -> Option<TermId> {
+        let (Op::If, &[test, a, b]) = self.terms.view(list) else { return None };
+        self.is_view(list).then_some(())?;
+        let [a, b] = [a, b].map(|branch| self.terms.add(Op::Index, &[branch, position]));
+        Some(self.terms.if_else(test, a, b))
+    }
+
+    /// Whether a list's elements are records that are cheap to make.
+    pub(super) fn is_view(&self, list: TermId) -> bool {
+        let is_of_records = self.terms.ty(list).element().is_some_and(|element| element.fields().count() > 1);
+        is_of_records
+            && match self.terms.view(list) {
+                (Op::If, &[_, a, b]) => self.is_view(a) && self.is_view(b),
+                (&Op::Build(var, _), &[_, element]) => self.is_cheap(element, &[var]),
+                (Op::Cast(_), &[inner]) => self.is_view(inner),
+                (op, elements) => matches!(op, Op::Zero(_) | Op::List(_)) && elements.len() <= 1,
+            }
+    }
+
+    pub(super) fn no_copy(&mut self, term: TermId) -> Option<TermId> {
+        let terms = &self.terms;
+        let whole = match terms.view(term) {
+            (&Op::Build(var, _), &[count, element]) => {
+                let (Op::At, &[list, position]) = terms.view(element) else { return None };
+                let is_all = terms.ty(list).length().is_some() || terms.view(count) == (&Op::Len, &[list]);
+                (is_all && terms.as_var(position) == Some(var) && !terms.mentions(list, var)).then_some(list)?
+            }
+            (Op::Tuple | Op::Record(_), fields) => {
+                let whole = *terms.args(*fields.first()?).first()?;
+                fields
+                    .iter()
+                    .enumerate()
+                    .all(|(at, &field)| terms.view(field) == (&Op::Field(at), &[whole]))
+                    .then_some(whole)?
+            }
+            _ => return None,
+        };
+        (terms.ty(whole) == terms.ty(term)).then_some(whole)
     }
 
     /// Whether each scalar in a value takes little work, given these variables.
@@ -63,31 +121,44 @@ impl Rewriter<'_> {
 
     pub(super) fn keep_row_numbers(&mut self, term: TermId) -> Option<TermId> {
         let list = self.open_list(term)?;
-        let (vars, single) = self.row_numbers(&list)?;
-        let numbers = self.terms.fold(Monoid::Concat, &list.clauses, single);
+        let rows = self.row_numbers(&list)?;
+        let numbers = self.terms.fold(Monoid::Concat, &list.clauses, rows.single);
         self.terms.inherit_name(numbers, term);
-        Some(self.elements_at(numbers, &vars, list.body))
+        Some(self.elements_at(numbers, &rows))
     }
 
-    /// A fold's variables, and a list of just their values, if its body is better made from those than stored.
-    pub fn row_numbers(&mut self, fold: &Comprehension) -> Option<(Vec<Var>, TermId)> {
-        let vars = fold.variables();
-        let rows: Vec<_> = vars.iter().map(|&var| self.terms.var(var)).collect();
-        let row = self.key(&rows);
+    /// `None` if the fold's body is better stored than made again from its row numbers.
+    pub fn row_numbers(&mut self, fold: &Comprehension) -> Option<RowNumbers> {
         // One scalar is no wider than its row number, and is then read in order.
-        let is_narrow = self.terms.ty(fold.body).is_scalar();
-        let is_better = !is_narrow && fold.body != row && self.is_cheap(fold.body, &vars);
-        is_better.then(|| (vars, self.terms.add(Op::List(Extent::Any), &[row])))
+        let ty = self.terms.ty(fold.body);
+        if ty.is_scalar() || is_ints(ty) || !self.is_cheap(fold.body, &fold.variables()) {
+            return None;
+        }
+        let (mut vars, mut rows, mut element) = (fold.variables(), Vec::new(), fold.body);
+        for var in &mut vars {
+            rows.push(self.terms.var(*var));
+            // A position in a list of row numbers would be one more step to the cells.
+            let (Op::Len, &[list]) = self.terms.view(self.terms.bound_of(*var)?) else { continue };
+            let earlier = self.look_up(list, &[*var]);
+            let stand_in = self.terms.fresh(Role::Let { value: earlier }, "rows".into());
+            let read = self.terms.var(stand_in);
+            let direct = self.replace(element, *var, earlier, read);
+            if is_ints(self.terms.ty(earlier)) && !self.terms.mentions(direct, *var) {
+                (*rows.last_mut()?, *var, element) = (earlier, stand_in, direct);
+            }
+        }
+        let row = self.key(&rows);
+        Some(RowNumbers { single: self.terms.add(Op::List(Extent::Any), &[row]), vars, element })
     }
 
-    /// The list of `element` for each of these values of its variables.
-    pub fn elements_at(&mut self, numbers: TermId, vars: &[Var], element: TermId) -> TermId {
+    /// The elements, made from a list of their row numbers.
+    pub fn elements_at(&mut self, numbers: TermId, rows: &RowNumbers) -> TermId {
         let count = self.terms.length(numbers);
         let var = self.terms.fresh_index(count, "row");
         let row = self.look_up(numbers, &[var]);
-        let number = |(at, &var)| (var, if vars.len() == 1 { row } else { self.terms.field(row, at) });
-        let mapping: Vec<_> = vars.iter().enumerate().map(number).collect();
-        let element = self.terms.substitute(element, &mapping);
+        let number = |(at, &var)| (var, if rows.vars.len() == 1 { row } else { self.terms.field(row, at) });
+        let mapping: Vec<_> = rows.vars.iter().enumerate().map(number).collect();
+        let element = self.terms.substitute(rows.element, &mapping);
         self.terms.add(Op::Build(var, Extent::Any), &[count, element])
     }
 

@@ -1,6 +1,6 @@
 //! Sequential loops that are really sums or comprehensions.
 
-use rw_ir::{Clause, Monoid, Op, Prim, TermId, Type, Var};
+use rw_ir::{Clause, Monoid, Op, Prim, Role, TermId, Type, Var};
 
 use crate::Rewriter;
 
@@ -131,11 +131,13 @@ impl Rewriter<'_> {
     }
 
     /// `a` combined with `b`, spelled out so that later rules can see each number.
-    fn combine(&mut self, monoid: &Monoid, a: TermId, b: TermId) -> TermId {
+    pub(super) fn combine(&mut self, monoid: &Monoid, a: TermId, b: TermId) -> TermId {
         match (monoid, self.terms.ty(a).clone()) {
             _ if self.terms.is_identity(monoid, a) => b,
             (Monoid::Add, _) => self.terms.prim(Prim::Add, &[a, b]),
-            (Monoid::Fields(monoids), ty) => {
+            (Monoid::Any, _) => self.terms.or(a, b),
+            (Monoid::All, _) => self.terms.and(a, b),
+            (Monoid::Fields(monoids), ty) if !monoids.is_empty() => {
                 let pairs = itertools::izip!(monoids.iter(), self.parts(a), self.parts(b));
                 let fields: Vec<_> = pairs.map(|(monoid, a, b)| self.combine(monoid, a, b)).collect();
                 self.assemble(&ty, &fields)
@@ -149,6 +151,27 @@ impl Rewriter<'_> {
             }
             _ => self.terms.add(Op::Combine(monoid.clone()), &[a, b]),
         }
+    }
+
+    pub(super) fn unwrap_state(&mut self, term: TermId) -> Option<TermId> {
+        let (&Op::Loop { index, state } | &Op::While { index, state }) = self.terms.op(term) else { return None };
+        let ty = self.terms.ty(term).clone();
+        let Type::Record(fields) = &ty else { return None };
+        let [(name, _)] = &**fields else { return None };
+        let (op, mut args) = (self.terms.op(term).clone(), self.terms.args(term).to_vec());
+        let count = self.terms.bound_of(index).map(|_| args[0]);
+        let first = usize::from(count.is_some());
+        args[first] = self.terms.field(args[first], 0);
+        let inner = self.terms.fresh(Role::State { count, initial: args[first] }, name.clone());
+        let value = self.terms.var(inner);
+        let record = self.assemble(&ty, &[value]);
+        args[2] = self.field_of_branches(args[2], 0);
+        for arg in &mut args[first + 1..] {
+            *arg = self.terms.substitute(*arg, &[(state, record)]);
+        }
+        let last = self.terms.add(op.with_binders(&[index, inner]), &args);
+        self.terms.name_term(last, name.clone());
+        Some(self.assemble(&ty, &[last]))
     }
 
     pub(super) fn loop_to_list(&mut self, term: TermId) -> Option<TermId> {

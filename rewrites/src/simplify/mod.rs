@@ -4,6 +4,7 @@ mod clauses;
 mod lists;
 mod loops;
 mod scalars;
+mod sources;
 
 use rw_ir::TermId;
 
@@ -13,20 +14,24 @@ use crate::Rewriter;
 pub(crate) type Applier<'a> = (&'static str, fn(&mut Rewriter<'a>, TermId) -> Option<TermId>);
 
 impl<'a> Rewriter<'a> {
-    const SIMPLIFIERS: [Applier<'a>; 13] = [
+    const SIMPLIFIERS: [Applier<'a>; 17] = [
         ("fold_constants", Self::fold_constants),
         ("power_to_product", Self::power_to_product),
         ("known_test", Self::known_test),
         ("project_branches", Self::project_branches),
         ("inline_cheap_element", Self::inline_cheap_element),
+        ("no_copy", Self::no_copy),
         ("unroll", Self::unroll),
         ("filter_early", Self::filter_early),
         ("merge_nested", Self::merge_nested),
+        ("split_concatenation", Self::split_concatenation),
+        ("sum_over_entries", Self::sum_over_entries),
         ("count", Self::count_cheaply),
         ("keep_row_numbers", Self::keep_row_numbers),
         ("keep_row_numbers", Self::group_row_numbers),
         ("loop_to_sum", Self::loop_to_sum),
         ("loop_to_list", Self::loop_to_list),
+        ("unwrap_state", Self::unwrap_state),
     ];
 
     pub fn simplify(&mut self, term: TermId) -> TermId {

@@ -1,8 +1,11 @@
 //! Constants, powers and tests.
 
-use rw_ir::{Op, Prim, Risk, TermId, Type, Value};
+use rw_ir::{Fault, Node, Op, Prim, Risk, TermId, Type, Value};
 
 use crate::Rewriter;
+
+/// The deepest nest of branches that is looked through.
+const MOST_NESTED: usize = 6;
 
 impl Rewriter<'_> {
     pub fn fold_constants(&mut self, term: TermId) -> Option<TermId> {
@@ -50,6 +53,9 @@ impl Rewriter<'_> {
                 Some(self.terms.bool(equal))
             }
             (Op::Prim(Prim::Not), &[inner]) if *terms.op(inner) == Op::Prim(Prim::Not) => Some(terms.args(inner)[0]),
+            (Op::Prim(Prim::Eq), &[a, b]) if terms.as_bool(b).is_some() => {
+                Some(if terms.as_bool(b)? { a } else { self.terms.prim(Prim::Not, &[a]) })
+            }
             // A count is never negative.
             (Op::Prim(Prim::Max), &[a, b]) => [(a, b), (b, a)].into_iter().find_map(|(count, zero)| {
                 (terms.as_int(zero) == Some(0) && matches!(terms.op(count), Op::Len | Op::Rows(_))).then_some(count)
@@ -59,20 +65,37 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn project_branches(&mut self, term: TermId) -> Option<TermId> {
-        let (op @ (Op::Field(_) | Op::IsSome | Op::Unwrap), &[whole]) = self.terms.view(term) else { return None };
+        let (op @ (Op::Field(_) | Op::IsSome | Op::Unwrap | Op::Len), &[whole]) = self.terms.view(term) else {
+            return None;
+        };
         let (Op::If, &[test, a, b]) = self.terms.view(whole) else { return None };
-        let is_written_out =
-            |branch| matches!(self.terms.op(branch), Op::Tuple | Op::Record(_) | Op::Some | Op::Zero(_) | Op::Fail(..));
-        if !is_written_out(a) || !is_written_out(b) {
+        if !(if *op == Op::Len { self.is_view(whole) } else { self.is_written_out(whole, MOST_NESTED) }) {
             return None;
         }
         let (op, ty) = (op.clone(), self.terms.ty(term).clone());
         let [a, b] = [a, b].map(|branch| match self.terms.node(branch).clone() {
-            rw_ir::Node { op: Op::Fail(fault, _), args } => {
+            Node { op: Op::Fail(fault, _), args } => {
                 self.terms.in_place_of(branch, |terms| terms.add(Op::Fail(fault, ty.clone()), &args))
             }
             _ => self.terms.add(op.clone(), &[branch]),
         });
         Some(self.terms.if_else(test, a, b))
+    }
+
+    fn is_written_out(&self, value: TermId, depth: usize) -> bool {
+        match self.terms.view(value) {
+            (Op::If, &[_, a, b]) => depth > 0 && self.is_written_out(a, depth - 1) && self.is_written_out(b, depth - 1),
+            (op, _) => matches!(op, Op::Tuple | Op::Record(_) | Op::Some | Op::Zero(_) | Op::Fail(..)),
+        }
+    }
+
+    /// An element of a list that has one or none.
+    pub(super) fn only_element(&mut self, list: TermId, position: TermId) -> Option<TermId> {
+        let (Op::Zero(_) | Op::List(_), elements @ ([] | [_])) = self.terms.view(list) else { return None };
+        let (element, ty) = (elements.first().copied(), self.terms.ty(list).element()?.clone());
+        let (zero, count) = (self.terms.int(0), self.terms.length(list));
+        let failure = self.terms.add(Op::Fail(Fault::IndexOutOfRange, ty), &[position, count]);
+        let is_first = self.terms.prim(Prim::Eq, &[position, zero]);
+        Some(element.map_or(failure, |element| self.terms.if_else(is_first, element, failure)))
     }
 }
