@@ -253,7 +253,7 @@ impl Elaborator<'_> {
             }
         }
         if self.common_type(&values).is_err() {
-            return Ok(self.record(names.into_iter().zip(values)));
+            return Ok(self.mixed_dictionary(names, values));
         }
         let values = self.list_of(&values)?;
         Ok(self.with_extent(values, Extent::Keys(names.into())))

@@ -78,7 +78,8 @@ impl Elaborator<'_> {
     /// `if condition then a else b`, widened to one type.
     pub(super) fn choose(&mut self, condition: TermId, a: TermId, b: TermId) -> Outcome<TermId> {
         let mut branches = self.unify(&[a, b], "the branches")?;
-        if self.terms.as_bool(condition).is_none() && *self.terms.ty(branches[0]) == Type::Never {
+        // Only a failure by itself can be given a type later.
+        if self.terms.as_bool(condition).is_none() && branches.iter().any(|&branch| self.is_untyped_failure(branch)) {
             branches = self.widen_all(&branches, &Type::Int)?;
         }
         Ok(self.terms.if_else(condition, branches[0], branches[1]))
@@ -89,6 +90,12 @@ impl Elaborator<'_> {
         if let Some(holds) = self.terms.as_bool(test.term) {
             let [taken, other] = if holds { branches } else { [branches[1], branches[0]] };
             let taken = self.value(scope, taken)?;
+            if let Value::Term(failure) = taken
+                && self.is_untyped_failure(failure)
+                && let Ok(other) = self.term(scope, other)
+            {
+                return Ok(self.widen(failure, &self.ty(other))?.into());
+            }
             return match (&taken, self.ruled_out(&test, |this| this.value(scope, other))?) {
                 (&Value::Term(taken), Some(Value::Term(other))) => Ok(self.as_wide_as(taken, other)?.into()),
                 _ => Ok(taken),

@@ -96,6 +96,11 @@ impl Elaborator<'_> {
     }
 
     fn call(&mut self, function: &Value, arguments: Vec<Argument>) -> Outcome<Value> {
+        // A built-in would take a failure of no type for a zero or an empty list, and so lose it.
+        let fails = |argument: &&Argument| matches!(argument.value, Value::Term(term) if self.is_untyped_failure(term));
+        if let Some(argument) = arguments.iter().filter(|argument| argument.name.is_none()).find(fails) {
+            return Ok(argument.value.clone());
+        }
         match function {
             Value::Function(closure) => self.inline(closure, arguments),
             Value::Builtin(builtin) => self.call_builtin(*builtin, arguments).map(Value::Term),

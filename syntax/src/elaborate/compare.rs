@@ -149,6 +149,13 @@ impl Elaborator<'_> {
         if element == Type::Never {
             return Ok(self.terms.bool(false));
         }
+        let is_text = |&part: &TermId| matches!(self.terms.op(part), Op::Text(_));
+        if let (Op::List(_), parts) = self.terms.view(list)
+            && is_text(&needle)
+            && parts.iter().all(is_text)
+        {
+            return Ok(self.terms.bool(parts.contains(&needle)));
+        }
         // Unlike `==`, a set finds `null` and `nan`, so the two agree only where a list has neither.
         let is_plain = |&part: &TermId| element != Type::Real || self.terms.as_real(part).is_some_and(|x| !x.is_nan());
         if let (Op::List(_), parts) = self.terms.view(list)

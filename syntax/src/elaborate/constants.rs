@@ -49,11 +49,12 @@ impl Elaborator<'_> {
         self.terms.free(term).is_empty() && !self.terms.reads_data(term)
     }
 
-    /// The literal for a scalar, or for a list of unknown length, that is cheap to compute. Otherwise the term.
+    /// The literal for a scalar, a list of names or a list of unknown length, that is cheap to compute. Otherwise the term.
     pub(super) fn fold(&mut self, term: TermId) -> TermId {
         let ty = self.terms.ty(term);
         let gains = match ty {
             Type::Optional(payload) => payload.is_scalar(),
+            Type::List(element, Extent::Fixed(length)) => **element == Type::Text && *length <= MAX_UNROLLED,
             Type::List(_, extent) => *extent == Extent::Any,
             _ => ty.is_scalar(),
         };

@@ -2,6 +2,7 @@
 //!
 //! One whose keys are strings known at compile time is a keyed vector, or a record if its values differ in type.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rw_ir::{Clause, Extent, Monoid, Name, Op, TermId, Type};
@@ -9,7 +10,7 @@ use rw_ir::{Clause, Extent, Monoid, Name, Op, TermId, Type};
 use super::constants::Names;
 use super::generator::Stream;
 use super::stop::{Cause, shown};
-use super::widen::{arrangement, positions_of, widest};
+use super::widen::{arrangement, names_in, positions_of, widest};
 use super::{Elaborator, Outcome, Stop};
 
 pub fn is_dictionary(ty: &Type) -> bool {
@@ -74,7 +75,7 @@ impl Elaborator<'_> {
             let all_keys = self.collect(pairs, &keys)?;
             if let Some(names) = self.known_texts(all_keys).filter(|names| are_distinct(names)) {
                 if pairs.is_written_out() && !self.can_share_a_type(&values) {
-                    return Ok(self.record(names.into_iter().zip(values)));
+                    return Ok(self.mixed_dictionary(names, values));
                 }
                 let values = self.collect(pairs, &values)?;
                 return Ok(self.with_extent(values, Extent::Keys(names.into())));
@@ -83,6 +84,10 @@ impl Elaborator<'_> {
         let values = self.elements_alike(&values, "the values of this dictionary")?;
         let entries: Vec<_> = keys.into_iter().zip(values).map(|(k, v)| self.terms.add(Op::Entry, &[k, v])).collect();
         Ok(self.reduce(pairs, &Monoid::Disjoint, &entries))
+    }
+
+    pub(super) fn mixed_dictionary(&mut self, keys: Vec<Name>, values: Vec<TermId>) -> TermId {
+        self.record(keys.into_iter().zip(values).collect::<BTreeMap<_, _>>())
     }
 
     /// Widening the keys of a dictionary would change how they are written, so those must agree as they are.
@@ -203,6 +208,13 @@ impl Elaborator<'_> {
                 Ok((found, self.terms.if_else(found, element, zero)))
             }
             Type::Dict(own, value) if *own != Type::Never => self.find_hashed(dictionary, &own, &value, key),
+            Type::Record(fields) => {
+                let (found, _) = self.position_of_key(&names_in(&fields), key)?;
+                if self.terms.as_bool(found) == Some(false) {
+                    return Ok((found, self.terms.zero(Type::Never)));
+                }
+                Ok((found, self.pick(dictionary, &fields, key)?))
+            }
             _ => Ok((self.terms.bool(false), self.terms.zero(Type::Never))),
         }
     }

@@ -160,7 +160,7 @@ impl Elaborator<'_> {
         rest: &[ast::Clause],
         out: &mut Expansion,
     ) -> Outcome<Nest> {
-        let (clause, element) = self.each(list, index_name(pattern));
+        let (clause, element) = self.scan(list, index_name(pattern));
         let position = clause.0.variable().map_or(element, |var| self.terms.var(var));
         // A filter on a list of names is applied now, so that what is left is again a list of names.
         if let [ast::Clause::If(condition), after @ ..] = rest
@@ -180,6 +180,18 @@ impl Elaborator<'_> {
         }
         let nest = self.in_loop(position, clause.1, |this| this.for_element(scope, pattern, element.into(), rest, out));
         Ok(nest?.under([clause]))
+    }
+
+    /// A clause over a list, and its element. Scans of one table at one depth are never in scope together, so they
+    /// share a variable and a row. Otherwise a scan for each of many columns would take quadratic time to elaborate.
+    fn scan(&mut self, list: TermId, name: &str) -> ((Clause, TermId), TermId) {
+        let key = (list, self.positions.len());
+        let scan = self.scans.get(&key).copied().unwrap_or_else(|| self.each(list, name));
+        // A loop that may be unrolled is told from the others by the age of its variable.
+        if self.terms.as_int(scan.0.1).is_none() {
+            self.scans.insert(key, scan);
+        }
+        scan
     }
 
     fn for_element(

@@ -7,6 +7,8 @@ use super::{Elaborator, Outcome};
 
 /// The longest list that is written out when it is joined to another, so that each element stays visible.
 const MAX_WRITTEN_OUT: usize = 4096;
+/// The longest length that a type fixes. The zero of such a type has that many elements, so it must be affordable.
+const MAX_FIXED: i64 = 1 << 20;
 
 /// A collection that is `dense` where `present` holds, and empty elsewhere: a sum that may have no terms, say.
 #[derive(Clone, Copy)]
@@ -59,8 +61,14 @@ impl Elaborator<'_> {
 
     pub(super) fn close_build(&mut self, var: rw_ir::Var, element: TermId) -> Outcome<TermId> {
         let element = self.settle(element)?;
-        let is_empty = self.terms.bound_of(var).is_some_and(|count| self.terms.as_int(count) == Some(0));
-        Ok(if is_empty { self.empty_list(self.ty(element)) } else { self.terms.build(var, element) })
+        let count = self.terms.bound_of(var);
+        Ok(match count.zip(count.and_then(|count| self.terms.as_int(count))) {
+            Some((_, 0)) => self.empty_list(self.ty(element)),
+            Some((count, length)) if length > MAX_FIXED => {
+                self.terms.add(Op::Build(var, Extent::Any), &[count, element])
+            }
+            _ => self.terms.build(var, element),
+        })
     }
 
     /// A list or keyed vector with each element replaced.
@@ -150,7 +158,7 @@ impl Elaborator<'_> {
         let loose = self.unify(&loose, "these lists")?;
         let joined = self.combine_all(&Monoid::Concat, &loose);
         Ok(match total {
-            Some(total) if total > 0 => self.with_extent(joined, Extent::Fixed(total as usize)),
+            Some(total @ 1..=MAX_FIXED) => self.with_extent(joined, Extent::Fixed(total as usize)),
             _ => joined,
         })
     }

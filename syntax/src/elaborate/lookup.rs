@@ -74,7 +74,9 @@ impl Elaborator<'_> {
             }
             Value::Members(members) => {
                 let names: Vec<_> = members.iter().map(|(name, _)| name.clone()).collect();
-                let position = self.at(key_span, |this| this.known_field(&names, key))?;
+                let position = self.at(key_span, |this| {
+                    this.known_name(key).and_then(|name| this.position_of("member", &names, &name))
+                })?;
                 return Ok(members[position].1.clone());
             }
             _ => {}
@@ -91,7 +93,7 @@ impl Elaborator<'_> {
                 let position = self.at(key_span, |this| this.list_position(term, key))?;
                 self.element_or_failure(term, position, &element)
             }
-            Type::Record(fields) => self.at(key_span, |this| this.pick(term, &names_in(&fields), key))?,
+            Type::Record(fields) => self.at(key_span, |this| this.pick(term, &fields, key))?,
             Type::Tuple(fields) => {
                 let position = self.at(key_span, |this| this.known_position(key, fields.len()))?;
                 self.terms.field(term, position)
@@ -138,10 +140,10 @@ impl Elaborator<'_> {
         })
     }
 
-    fn known_field(&mut self, names: &[Name], key: TermId) -> Outcome<usize> {
+    fn known_name(&mut self, key: TermId) -> Outcome<Name> {
         let key = self.scalar(key, &Type::Text)?;
         match self.names_of(key) {
-            Names::One(name) => self.position_of("field", names, &name),
+            Names::One(name) => Ok(name),
             _ => {
                 let help = "to choose at run time, put the values in a dictionary first: `{f: x[f] for f in F}`";
                 Err(self.not_known(key, "a string that indexes a record", help))
@@ -150,10 +152,11 @@ impl Elaborator<'_> {
     }
 
     /// `record[key]`. In a rolled loop over names, it reads a list of those fields, if they share a type.
-    fn pick(&mut self, record: TermId, names: &[Name], key: TermId) -> Outcome<TermId> {
+    pub(super) fn pick(&mut self, record: TermId, fields: &[(Name, Type)], key: TermId) -> Outcome<TermId> {
         let key = self.scalar(key, &Type::Text)?;
         if let Names::Each(var, wanted) = self.names_of(key) {
-            let positions = positions_of(names);
+            let names = names_in(fields);
+            let positions = positions_of(&names);
             let parts = wanted.iter().map(|name| Some(self.terms.field(record, *positions.get(&**name)?)));
             if let Some(parts) = parts.collect::<Option<Vec<_>>>()
                 && let Ok(ty) = self.common_type(&parts)
@@ -171,7 +174,8 @@ impl Elaborator<'_> {
                 return Ok(picked);
             }
         }
-        let position = self.known_field(names, key)?;
+        let name = self.known_name(key)?;
+        let position = self.field_position(record, &name)?;
         Ok(self.terms.field(record, position))
     }
 
@@ -212,7 +216,7 @@ impl Elaborator<'_> {
                 let position = self.list_position(whole, key)?;
                 return self.replace(whole, position, value);
             }
-            Type::Record(fields) => self.known_field(&names_in(&fields), key)?,
+            Type::Record(_) => self.known_name(key).and_then(|name| self.field_position(whole, &name))?,
             Type::Tuple(fields) => self.known_position(key, fields.len())?,
             _ => return Err(self.expected("a collection", whole).into()),
         };

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use rw_ir::{ColumnId, Op, Prim, Role, TermId, Terms, Type};
 
+use super::lookup::payload_type;
 use super::{Elaborator, Outcome};
 use crate::Diagnostic;
 
@@ -124,14 +125,19 @@ impl Elaborator<'_> {
             (0, _) => ("may be missing here", "a `left_join`, or a `null` beside it, makes it optional".into()),
             (missing, _) => ("has missing values", format!("{missing} values of `{name}` are missing")),
         };
-        let rows = if matches!(column.ty, Type::Optional(_)) { table } else { "…" };
-        let default = match column.ty {
+        // What a `left_join` has made optional must be dropped from its result, under the name that it has there.
+        let (rows, dropped) = match column.ty {
+            Type::Optional(_) => (&**table, &**name),
+            _ => ("…", value.rsplit_once('.').map_or(&**name, |(_, field)| field)),
+        };
+        let default = match payload_type(&column.ty) {
             Type::Text => "\"\"",
-            Type::Optional(ref payload) if **payload == Type::Text => "\"\"",
+            Type::Bool => "false",
+            Type::Date | Type::Timestamp => "…",
             _ => "0",
         };
         self.error(format!("column `{name}` of `{table}` {title}"), label).help(format!(
-            "fill the gaps with `{value} ?? {default}`, drop those rows with `drop_nulls({rows}, [\"{name}\"])`, \
+            "fill the gaps with `{value} ?? {default}`, drop those rows with `drop_nulls({rows}, [\"{dropped}\"])`, \
              or test with `if {value} is not null`"
         ))
     }

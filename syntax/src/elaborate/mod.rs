@@ -24,7 +24,7 @@ mod stop;
 mod widen;
 
 use rustc_hash::FxHashMap;
-use rw_ir::{FileId, Program, Span, TermId, Terms, Var};
+use rw_ir::{Clause, FileId, Program, Span, TermId, Terms, Var};
 
 use crate::{Error, Host, Sources, parse};
 use constants::Constants;
@@ -74,6 +74,8 @@ struct Elaborator<'a> {
     widened: FxHashMap<TermId, Var>,
     /// Collections that are either empty or of a known shape.
     shaped: FxHashMap<TermId, lists::Shaped>,
+    /// The clause and the element that go through each list at each depth of loops.
+    scans: FxHashMap<(TermId, usize), ((Clause, TermId), TermId)>,
 }
 
 impl<'a> Elaborator<'a> {
@@ -94,6 +96,7 @@ impl<'a> Elaborator<'a> {
             uneven: Vec::new(),
             widened: FxHashMap::default(),
             shaped: FxHashMap::default(),
+            scans: FxHashMap::default(),
         }
     }
 

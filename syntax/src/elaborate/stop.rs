@@ -81,4 +81,8 @@ impl Elaborator<'_> {
         let fault = Fault::Stated { message: message.into(), help: help.map(Into::into) };
         self.terms.add(Op::Fail(fault, Type::Never), details)
     }
+
+    pub(super) fn is_untyped_failure(&self, term: TermId) -> bool {
+        matches!(self.terms.op(term), Op::Fail(_, Type::Never))
+    }
 }

@@ -23,7 +23,7 @@ pub const ALL: &[Native] = &[
     Native("_numbers", &["c"], |cx, call| {
         let (stream, terms) = operand(cx, call)?;
         let reals = terms.into_iter().map(|term| cx.scalar(term, &Type::Real)).collect::<Outcome<Vec<_>>>()?;
-        cx.collect(&stream, &reals)
+        if reals.is_empty() { Ok(cx.empty_list(Type::Real)) } else { cx.collect(&stream, &reals) }
     }),
 ];
 

@@ -1,0 +1,9 @@
+//! Programs from text to result, on the reference interpreter and with no rewriting.
+
+mod diagnostics;
+mod distributions;
+mod misuse;
+mod reference;
+mod shapes;
+mod values;
+mod world;
