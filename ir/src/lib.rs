@@ -11,6 +11,7 @@ mod place;
 mod prim;
 pub mod print;
 mod program;
+mod rename;
 mod scans;
 mod step;
 mod tables;

@@ -8,7 +8,8 @@ use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Clause, Extent, Mark, Monoid, Node, Op, Program, Risk, Role, TermId, Terms, Var};
+use crate::rename::with_unique_binders;
+use crate::{Extent, Mark, Monoid, Node, Op, Program, Risk, Role, TermId, Terms, Var};
 
 /// A term that left a loop.
 #[derive(Clone, Copy, Debug)]
@@ -21,62 +22,11 @@ pub struct Hoisted {
 /// Places a program that has no `let`s. Gives the terms with loops of their own that left a loop.
 pub fn place(program: &mut Program) -> Vec<Hoisted> {
     let terms = &mut program.terms;
-    let is_hot = |term| *terms.op(term) != Op::Mark(Mark::Cold);
-    let hot = terms.reachable_through(program.root, is_hot).into_iter().collect();
-    let root = Renamer { terms, hot, done: FxHashMap::default() }.rename(program.root, &[], None);
+    let root = with_unique_binders(terms, program.root);
     let mut placer = Placer::new(terms);
     placer.schedule(root);
     program.root = placer.emit_scope(ScopeId(0), root);
     placer.hoisted
-}
-
-type Renaming = Vec<(Var, Var)>;
-
-/// Gives each binder a variable of its own, and each fold one clause.
-struct Renamer<'a> {
-    terms: &'a mut Terms,
-    hot: FxHashSet<TermId>,
-    done: FxHashMap<(TermId, Renaming, Option<TermId>), TermId>,
-}
-
-impl Renamer<'_> {
-    fn rename(&mut self, term: TermId, renaming: &[(Var, Var)], cold: Option<TermId>) -> TermId {
-        let renaming: Renaming = renaming.iter().copied().filter(|&(var, _)| self.terms.mentions(term, var)).collect();
-        // A loop that only fallbacks need is copied into each, since a shared one would be computed before them.
-        let cold = cold.filter(|_| !self.hot.contains(&term));
-        let key = (term, renaming, cold);
-        if let Some(&done) = self.done.get(&key) {
-            return done;
-        }
-        let Node { op, args } = self.terms.node(term).clone();
-        let cold = if op == Op::Mark(Mark::Cold) { Some(term) } else { cold };
-        let binders = op.binders();
-        let (mut inner, mut fresh, mut operands) = (key.1.clone(), Vec::new(), Vec::new());
-        for (at, &arg) in args.iter().enumerate() {
-            for &(old, _) in binders.iter().filter(|&&(_, from)| from == at) {
-                let new = self.terms.fresh(op.role(&operands, fresh.len()), self.terms.var_name(old).clone());
-                inner.retain(|&(var, _)| var != old);
-                inner.push((old, new));
-                fresh.push(new);
-            }
-            operands.push(self.rename(arg, &inner, cold));
-        }
-        let renamed = self.terms.in_place_of(term, |terms| match op.with_binders(&fresh) {
-            Op::Var(_) => terms.var(inner[0].1),
-            Op::Mark(Mark::Atom | Mark::Polynomial) => operands[0],
-            Op::Fold(monoid, clauses) => {
-                let body = operands[clauses.len()];
-                let nothing = terms.identity(&monoid, terms.ty(body).clone());
-                clauses.iter().zip(&operands).rfold(body, |body, (clause, &operand)| match clause {
-                    Clause::If => terms.intern(Op::If, &[operand, body, nothing]),
-                    Clause::For(_) => terms.intern(Op::Fold(monoid.clone(), [*clause].into()), &[operand, body]),
-                })
-            }
-            op => terms.intern(op, &operands),
-        });
-        self.done.insert(key, renamed);
-        renamed
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -191,7 +141,7 @@ impl<'a> Placer<'a> {
     fn scope_of_operand(&mut self, term: TermId, op: &Op, at: usize, scope: ScopeId) -> ScopeId {
         let binders = op.binders();
         let inner = match (op, binders.first()) {
-            // The step of a `while` runs in the scope of its condition, if that holds.
+            // The step of a `while` runs if its condition holds. The two share nothing that needs a `let`.
             (Op::While { .. }, _) if at == 2 => self.open(self.opened[&(term, 1)], ScopeKind::Branch),
             (_, Some(&(var, from))) if at == from => {
                 let inner = self.open(scope, ScopeKind::Loop(var));
