@@ -42,6 +42,7 @@ pub fn optimise(program: Program, statistics: &dyn Statistics, options: &Options
     let root = rewriter.group_correlated(root);
     let root = rewriter.bin_by_thresholds(root);
     let root = rewriter.push_down(root);
+    let root = rewriter.push_down_groups(root);
     let root = rewriter.share_fallbacks(root);
     let root = rewriter.work_per_owner(root);
     let root = rewriter.index_joins(root);

@@ -2,6 +2,7 @@
 
 mod correlated;
 mod fallbacks;
+mod group_by;
 mod groups;
 mod index;
 mod join;

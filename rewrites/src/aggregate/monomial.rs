@@ -12,7 +12,10 @@ use crate::Rewriter;
 
 /// The most elements that one axis is taken apart into, and the most blocks of one sum.
 const MOST_ELEMENTS: usize = 4096;
-const MOST_BLOCKS: usize = 512;
+const MOST_BLOCKS: usize = 2048;
+/// A long vector is cut into this many tiles, if they are still worth a loop.
+const TILES: usize = 4;
+const LEAST_TILE: usize = 16;
 
 /// One value of a relation's row, or a vector of them.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -120,8 +123,13 @@ impl Rewriter<'_> {
             by_owner.entry(owner).or_default().push((at, element));
         }
         let mut segments = Vec::new();
-        for (owner, members) in by_owner {
-            let (members, elements): (Vec<_>, Vec<_>) = members.into_iter().unzip();
+        // Blocks are unordered products, so of two tiles that mirror each other only one is computed.
+        let tiles = by_owner.iter().flat_map(|(&owner, members)| {
+            let length = members.len().div_ceil(TILES).max(LEAST_TILE);
+            members.chunks(length).map(move |tile| (owner, tile))
+        });
+        for (owner, members) in tiles {
+            let (members, elements): (Vec<_>, Vec<_>) = members.iter().copied().unzip();
             let factors = match owner {
                 Ok(owner) if elements.len() > 1 => vec![Factor { owner, elements }],
                 _ => self.single_factors(elements[0], join)?,
@@ -131,7 +139,7 @@ impl Rewriter<'_> {
         Some(Axis { vars, length: positions.len(), segments })
     }
 
-    fn single_factors(&self, product: TermId, join: &Join) -> Option<Vec<Factor>> {
+    pub(super) fn single_factors(&self, product: TermId, join: &Join) -> Option<Vec<Factor>> {
         let single = |factor| match self.owners(factor, &join.variables())[..] {
             [] => Some(Factor { owner: join.smallest(), elements: vec![factor] }),
             [owner] => Some(Factor { owner, elements: vec![factor] }),

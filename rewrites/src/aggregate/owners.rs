@@ -24,6 +24,9 @@ struct Owner {
     row: TermId,
 }
 
+/// Values, each with its position. Those of no small table are under `None`.
+type ByOwner = IndexMap<Option<Owner>, Vec<(usize, TermId)>>;
+
 struct Scan {
     rows: Vec<Var>,
     /// The variables from outside it that no loop inside it shadows.
@@ -119,8 +122,11 @@ impl Rewriter<'_> {
         }
         let owner = self.owner(term, scan)?;
         let parts = self.dependent_parts(term, &scan.rows);
-        let work =
-            |&part: &TermId| if self.terms.op(part).loops() { LEAST_WORK } else { operator_work(self.terms.op(part)) };
+        let work = |&part: &TermId| match self.terms.op(part) {
+            Op::Cell(_) => 1.0,
+            op if op.loops() => LEAST_WORK,
+            op => operator_work(op),
+        };
         let of_row = self.dependent_parts(owner.row, &scan.rows);
         if parts.iter().filter(|part| !of_row.contains(part)).map(work).sum::<f64>() < LEAST_WORK {
             return None;
@@ -150,12 +156,7 @@ impl Rewriter<'_> {
     }
 
     /// The values of a term for each value of a feature variable, with their positions, by owner.
-    fn by_owner(
-        &mut self,
-        term: TermId,
-        feature: Var,
-        scan: &Scan,
-    ) -> Option<IndexMap<Option<Owner>, Vec<(usize, TermId)>>> {
+    fn by_owner(&mut self, term: TermId, feature: Var, scan: &Scan) -> Option<ByOwner> {
         let count = self.feature_count(feature).filter(|&count| count <= MOST_UNROLLED)?;
         let mut owned: IndexMap<_, Vec<_>> = IndexMap::new();
         for at in 0..count {

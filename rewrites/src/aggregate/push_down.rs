@@ -86,7 +86,7 @@ impl Rewriter<'_> {
             blocks.extend(choices.map(|segments| block_of(&segments, self.terms.ty(sum.fold.body))));
         }
         let (join, blocks) = (&sums[0].join, blocks.into_iter().collect_vec());
-        let plan = self.cheapest_plan(join, &blocks)?;
+        let plan = self.cheapest_plan(join, &blocks, &(0..join.relations.len()).collect_vec())?;
         self.note_plan(join, &plan, members.len());
 
         let mut writer = ViewWriter { join, plan: &plan, written: BTreeMap::new() };

@@ -106,18 +106,20 @@ pub(super) fn join_trees(join: &Join) -> Vec<Tree> {
 }
 
 impl Rewriter<'_> {
-    pub(super) fn cheapest_plan(&self, join: &Join, blocks: &[Block]) -> Option<Plan> {
-        let plans = join_trees(join).into_iter().filter_map(|tree| self.with_best_roots(join, &tree, blocks));
+    /// A plan that totals each block at one of the candidate relations.
+    pub(super) fn cheapest_plan(&self, join: &Join, blocks: &[Block], candidates: &[usize]) -> Option<Plan> {
+        let plans =
+            join_trees(join).into_iter().filter_map(|tree| self.with_best_roots(join, &tree, blocks, candidates));
         plans.min_by(|a, b| a.work.total_cmp(&b.work))
     }
 
     /// Starts from the best single root, and adds each other root that pays for the views that it needs.
-    fn with_best_roots(&self, join: &Join, tree: &Tree, blocks: &[Block]) -> Option<Plan> {
+    fn with_best_roots(&self, join: &Join, tree: &Tree, blocks: &[Block], candidates: &[usize]) -> Option<Plan> {
         let plan = |roots: Vec<usize>| {
             let views = tree.views(blocks, &roots);
             Plan { work: self.work_of_views(join, tree, &views), tree: tree.clone(), roots, views }
         };
-        let candidates = 0..join.relations.len();
+        let candidates = candidates.iter().copied();
         let mut best =
             candidates.clone().map(|root| plan(vec![root; blocks.len()])).min_by(|a, b| a.work.total_cmp(&b.work))?;
         let adding = |block: &Block, root: usize| {

@@ -21,10 +21,13 @@ impl ViewWriter<'_> {
         rewriter.terms.field(sums, position)
     }
 
-    pub fn view(&mut self, rewriter: &mut Rewriter, view: View) -> TermId {
-        if let Some(&written) = self.written.get(&view) {
-            return written;
-        }
+    /// The clauses of a view's scan, and what each row adds to these blocks.
+    pub fn scan<'b>(
+        &mut self,
+        rewriter: &mut Rewriter,
+        view: View,
+        blocks: impl IntoIterator<Item = &'b Block>,
+    ) -> (Vec<(Clause, TermId)>, Vec<TermId>) {
         let relation = &self.join.relations[view.of];
         let mut clauses = vec![(Clause::For(relation.var), relation.count)];
         clauses.extend(relation.filters.iter().map(|&test| (Clause::If, test)));
@@ -37,8 +40,15 @@ impl ViewWriter<'_> {
             clauses.push((Clause::If, rewriter.terms.add(Op::IsSome, &[found])));
             inputs.push((input, rewriter.terms.add(Op::Unwrap, &[found])));
         }
-        let terms: Vec<_> =
-            self.plan.views[&view].iter().map(|block| self.term(rewriter, block, view.of, &inputs)).collect();
+        (clauses, blocks.into_iter().map(|block| self.term(rewriter, block, view.of, &inputs)).collect())
+    }
+
+    pub fn view(&mut self, rewriter: &mut Rewriter, view: View) -> TermId {
+        if let Some(&written) = self.written.get(&view) {
+            return written;
+        }
+        let relation = &self.join.relations[view.of];
+        let (clauses, terms) = self.scan(rewriter, view, &self.plan.views[&view]);
         let mut body = rewriter.terms.tuple(&terms);
         let mut name = format!("{}_sums", rewriter.relation_name(relation));
         if let Some(neighbour) = view.towards {
