@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use rw_data::Tables;
-use rw_ir::{Name, Schema, Type};
+use rw_ir::{ColumnId, Inputs, Name, Schema, Type};
 use rw_syntax::{Host, HostError, ModulePath, ModuleSource};
 
 use crate::Source;
@@ -44,6 +44,11 @@ impl Host for Files<'_> {
         let Source { name, text } = Source::read(&path).map_err(unreadable)?;
         let canonical = path.canonicalize().map_err(unreadable)?;
         Ok(self.modules.entry(canonical).or_insert(ModuleSource { name, text }).clone())
+    }
+
+    fn read(&mut self, columns: &[ColumnId]) -> Option<Box<dyn Inputs + '_>> {
+        // A column that cannot be decoded is reported when the run loads it.
+        Some(Box::new(self.tables.load(columns.iter().copied()).ok()?))
     }
 
     fn seed(&self) -> u64 {
