@@ -4,11 +4,11 @@
 
 use std::mem::{replace, take};
 
-use rw_ir::{Fault, TermId};
+use rw_ir::{Fault, TermId, Type};
 use rw_runtime::abi::{self, Word};
 use rw_runtime::{Kind, Routine};
 
-use crate::code::{Callee, Constant, Expr, For, Label, Local, Statement, Ty};
+use crate::code::{Callee, Constant, Expr, For, Label, Local, Statement, Ty, Unary, walk};
 use crate::expr::int;
 use crate::host::Site;
 use crate::lowerer::Lowerer;
@@ -149,6 +149,9 @@ impl Lowerer<'_> {
         elementwise: bool,
         body: impl FnOnce(&mut Self, Expr),
     ) {
+        if start == end {
+            return;
+        }
         // Unrolled here, the element has a constant offset, and so can be kept in a register.
         if (&start, &end) == (&Expr::Int(0), &Expr::Int(1)) {
             let once = self.scope(|this| body(this, start));
@@ -156,12 +159,14 @@ impl Lowerer<'_> {
         }
         let (end, index, slots) = (self.define("count", end), self.local(name, Ty::Int), self.draft.slots.len());
         let body = self.scope(|this| body(this, index.into()));
-        let mut independent = elementwise && self.draft.slots.len() == slots;
-        crate::code::walk(&body, &mut |statement| {
+        let mut each = For { index, start, end, independent: elementwise && self.draft.slots.len() == slots, body };
+        let checks = self.take_checks(&mut each);
+        walk(&each.body, &mut |statement| {
             use Statement::{Assign, Define, If, Store};
-            independent &= matches!(statement, Define(..) | Assign(..) | Store { .. } | If { .. });
+            each.independent &= matches!(statement, Define(..) | Assign(..) | Store { .. } | If { .. });
         });
-        self.emit(Statement::For(For { index, start, end, independent, body }));
+        self.emit(Statement::For(each));
+        self.draft.body.extend(checks);
     }
 
     pub fn block(&mut self, body: impl FnOnce(&mut Self, Label)) {
@@ -216,14 +221,14 @@ impl Lowerer<'_> {
 
     /// Fails if a condition holds. The details are ints.
     pub fn fail_if(&mut self, condition: Expr, fault: Fault, details: &[Expr], term: TermId) {
-        let details: Vec<_> = details.iter().map(|detail| (detail.clone(), rw_ir::Type::Int)).collect();
+        let details: Vec<_> = details.iter().map(|detail| (detail.clone(), Type::Int)).collect();
         self.rarely(condition, |this| this.fail(fault, details, term));
     }
 
-    pub fn fail(&mut self, fault: Fault, details: Vec<(Expr, rw_ir::Type)>, term: TermId) {
+    pub fn fail(&mut self, fault: Fault, details: Vec<(Expr, Type)>, term: TermId) {
         let (words, details): (Vec<_>, Vec<_>) = details.into_iter().take(abi::MOST_DETAILS).unzip();
         for (at, word) in words.into_iter().enumerate() {
-            let bits = if word.ty() == Ty::Real { word.unary(crate::code::Unary::RealToBits) } else { word };
+            let bits = if word.ty() == Ty::Real { word.unary(Unary::RealToBits) } else { word };
             self.store(self.details().offset(int(at)), bits);
         }
         self.interface.sites.push(Site { fault, details, span: self.terms.span_of(term) });

@@ -109,6 +109,12 @@ impl Expr {
         let other = other.into();
         match (op, self, &other) {
             (Binary::Add, Int(a), Int(b)) => Int(a.wrapping_add(*b)),
+            (Binary::Add, Expr::Binary(Binary::Add, sum), Int(b))
+                if let Int(a) = sum[1]
+                    && let Some(both) = a.checked_add(*b) =>
+            {
+                sum[0].plus(both)
+            }
             (Binary::Multiply, Int(a), Int(b)) => Int(a.wrapping_mul(*b)),
             (Binary::Equal | Binary::LessOrEqual, a, b) if a == b && a.ty() != Ty::Real => Bool(true),
             (Binary::NotEqual | Binary::Less | Binary::Below, a, b) if a == b && a.ty() != Ty::Real => Bool(false),

@@ -5,6 +5,7 @@
 mod absorb;
 mod accumulate;
 mod bounds;
+mod checks;
 pub mod code;
 mod dictionary;
 mod draws;

@@ -149,6 +149,26 @@ fn a_hoisted_failure_takes_effect_only_where_it_is_read() {
     check(&program, &SMALL, Tuning::EAGER, &tables);
 }
 
+#[test]
+fn a_check_that_left_its_loop_fails_at_the_same_position() {
+    let program = program(|terms| {
+        let lists = [0, 2].map(|least| {
+            scan(terms, Monoid::Concat, |terms, row| {
+                let (least, list) = (terms.int(least), terms.add(Op::List(Extent::Any), &[row.real]));
+                let (kept, none) = (terms.prim(Prim::Le, &[least, row.int]), terms.zero(terms.ty(list).clone()));
+                terms.if_else(kept, list, none)
+            })
+        });
+        scan(terms, Monoid::Add, |terms, row| {
+            let factors = lists.map(|list| terms.add(Op::Index, &[list, row.position]));
+            terms.prim(Prim::Mul, &factors)
+        })
+    });
+    let tables = [&[][..], &[2; 40], &[2, 2, 2, 0, 2], &[0, 0, 2, 2, 0, 0, 0, 0], &[-1, 2, 2], &[-1]].map(with_ints);
+    check(&program, &SMALL, Tuning::EAGER, &tables);
+    check(&program, &SMALL, Tuning::default(), &tables);
+}
+
 /// Runs a program that would take hours if each step copied its state.
 fn run_large(program: &Program) -> Vec<Result<Value, Fault>> {
     let run = |back_end| compiled(back_end, program, &SMALL, Tuning::default()).run(&Table::new(0, 0), 1);
