@@ -17,7 +17,7 @@ demo: build
 	$(RW) run $(DEMO) --timings
 
 test: packages
-	cargo test --workspace $(CARGO_FLAGS)
+	cargo test --workspace --no-fail-fast $(CARGO_FLAGS)
 
 lint: packages .venv/installed
 	cargo fmt --all --check
