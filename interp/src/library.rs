@@ -48,6 +48,7 @@ pub fn dense<R: Real>(kernel: Kernel, order: i64, entries: &[Value<R>]) -> Value
         Kernel::Cholesky => algebra::cholesky,
         Kernel::LogDet => algebra::log_determinant,
         Kernel::Eigh => algebra::symmetric_eigen,
+        Kernel::Product => algebra::product,
     };
     let real = |entry: &Value<R>| if let Value::Real(entry) = entry { Some(entry.to_f64()) } else { None };
     let results = kernel(order as usize, &entries.iter().filter_map(real).collect::<Vec<_>>());

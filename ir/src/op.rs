@@ -122,6 +122,9 @@ pub enum Kernel {
     LogDet,
     /// The eigenvalues in ascending order, then the matrix whose columns are their eigenvectors.
     Eigh,
+    /// No factorisation, but the product of two matrices whose shared side has this order. The reals are the number of
+    /// rows of the first, which is at most the order, then those rows, then the columns of the second.
+    Product,
 }
 
 /// A clause of a fold. Its operand sees the variables of the clauses before it.

@@ -9,7 +9,10 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::rename::with_unique_binders;
-use crate::{Extent, Mark, Monoid, Node, Op, Program, Risk, Role, TermId, Terms, Var};
+use crate::{Extent, Mark, Monoid, Node, Op, Prim, Program, Risk, Role, TermId, Terms, Type, Var};
+
+/// A literal count above this is not taken for the size of something.
+const LARGEST_SIZE: i64 = 1 << 30;
 
 /// A term that left a loop.
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +39,8 @@ struct ScopeId(usize);
 enum ScopeKind {
     /// Runs at most once each time that its parent does.
     Branch,
+    /// Like a branch, but behind no test: it only catches failures.
+    Attempt,
     Loop(Var),
     /// Nothing leaves it unless it is needed outside too.
     Cold,
@@ -99,7 +104,7 @@ impl<'a> Placer<'a> {
                 let deferred = self.terms.risk(term) != Risk::None && !used_in.contains(&scope);
                 self.scopes[scope.0].lets.push((term, deferred));
                 if deferred {
-                    scope = self.open(scope, ScopeKind::Branch);
+                    scope = self.open(scope, ScopeKind::Attempt);
                     self.deferred.insert(term, scope);
                 }
             }
@@ -149,7 +154,7 @@ impl<'a> Placer<'a> {
                 inner
             }
             (Op::If, _) if at > 0 => self.open(scope, ScopeKind::Branch),
-            (Op::Otherwise, _) => self.open(scope, ScopeKind::Branch),
+            (Op::Otherwise, _) => self.open(scope, ScopeKind::Attempt),
             (Op::Mark(Mark::Cold), _) => self.open(scope, ScopeKind::Cold),
             _ => return scope,
         };
@@ -173,7 +178,7 @@ impl<'a> Placer<'a> {
             match kind {
                 ScopeKind::Cold => break,
                 ScopeKind::Branch if unbounded => break,
-                ScopeKind::Branch => {}
+                ScopeKind::Branch | ScopeKind::Attempt => {}
                 ScopeKind::Loop(var) => (best, left) = (parent, Some(var)),
             }
             at = parent;
@@ -184,11 +189,23 @@ impl<'a> Placer<'a> {
         best
     }
 
-    /// Whether only a test around a term may keep its count from being huge. A `while` has those tests in its own
+    /// Whether only a test around a loop may keep its count from being huge. A `while` has those tests in its own
     /// condition.
     fn is_unbounded(&self, term: TermId) -> bool {
-        let computed = |count| matches!(self.terms.op(count), Op::Prim(_) | Op::Cell(_) | Op::Var(_) | Op::Field(_));
-        self.terms.op(term).binders().iter().filter_map(|&(var, _)| self.terms.bound_of(var)).any(computed)
+        let terms = &*self.terms;
+        let is_arithmetic = |part| matches!(terms.op(part), Op::Prim(_) | Op::If);
+        let is_size = |part| match terms.op(part) {
+            Op::Int(value) => *value <= LARGEST_SIZE,
+            Op::Var(var) => terms.bound_of(*var).is_some(),
+            Op::Prim(Prim::Pow | Prim::RealToInt) => false,
+            op => {
+                *terms.ty(part) != Type::Int
+                    || is_arithmetic(part)
+                    || matches!(op, Op::Len | Op::Rows(_) | Op::Fail(..))
+            }
+        };
+        let mut counts = terms.op(term).binders().into_iter().filter_map(|(var, _)| terms.bound_of(var));
+        counts.any(|count| !terms.reachable_through(count, is_arithmetic).into_iter().all(is_size))
     }
 
     fn emit_scope(&mut self, scope: ScopeId, result: TermId) -> TermId {

@@ -242,6 +242,7 @@ impl Lowerer<'_> {
             Kernel::Cholesky => Routine::Cholesky,
             Kernel::LogDet => Routine::LogDet,
             Kernel::Eigh => Routine::Eigh,
+            Kernel::Product => Routine::Product,
         };
         let (order, list) = (self.word(order), self.borrow(entries));
         let given = self.elements(&list, self.terms.ty(entries));

@@ -4,6 +4,7 @@
 
 mod aggregate;
 mod catalogue;
+mod dense;
 mod memoise;
 mod narrow;
 mod rewriter;
@@ -41,6 +42,7 @@ pub fn optimise(program: Program, statistics: &dyn Statistics, options: &Options
     let root = rewriter.drop_unused_fields(root);
     let root = rewriter.group_correlated(root);
     let root = rewriter.bin_by_thresholds(root);
+    let root = rewriter.use_dense_kernels(root);
     let root = rewriter.push_down(root);
     let root = rewriter.push_down_groups(root);
     let root = rewriter.share_fallbacks(root);

@@ -1,10 +1,11 @@
-//! Factorisations of dense matrices, on one thread so that their bits do not depend on the number of threads.
+//! Factorisations and products of dense matrices, on one thread so that their bits do not depend on the number of threads.
 //!
-//! Each takes the order `n` of a square matrix and entries that begin with its rows. It gives no entries if there is
+//! Each factorisation takes the order `n` of a square matrix and entries that begin with its rows. It gives no entries if there is
 //! no answer, and otherwise at most one more than twice as many as it is given.
 
+use faer::linalg::matmul::matmul;
 use faer::linalg::solvers::{PartialPivLu, Solve};
-use faer::{MatRef, Side};
+use faer::{Accum, MatMut, MatRef, Par, Side};
 
 pub type Kernel = fn(usize, &[f64]) -> Vec<f64>;
 
@@ -72,6 +73,25 @@ pub fn symmetric_eigen(n: usize, entries: &[f64]) -> Vec<f64> {
         }
     }
     found.S().column_vector().iter().copied().chain(by_rows(vectors.as_ref())).collect()
+}
+
+/// The product of two matrices whose shared side is `n`. The entries are the number of rows of the first, which is at
+/// most `n`, then those rows, then the columns of the second.
+pub fn product(n: usize, entries: &[f64]) -> Vec<f64> {
+    let Some((&rows, entries)) = entries.split_first().filter(|_| n > 0) else { return Vec::new() };
+    let rows = (rows as usize).min(n);
+    let Some((left, right)) = entries.split_at_checked(rows.saturating_mul(n)) else { return Vec::new() };
+    let columns = right.len() / n;
+    let mut results = vec![0.0; rows * columns];
+    matmul(
+        MatMut::from_row_major_slice_mut(&mut results, rows, columns),
+        Accum::Replace,
+        MatRef::from_row_major_slice(left, rows, n),
+        MatRef::from_column_major_slice(&right[..columns * n], n, columns),
+        1.0,
+        Par::Seq,
+    );
+    results
 }
 
 #[cfg(test)]

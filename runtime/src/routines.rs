@@ -213,7 +213,7 @@ routines! {
     Poisson = rw_poisson(key: i64, rate: f64) -> i64 { random::poisson(key, rate) }
     Binomial = rw_binomial(key: i64, trials: i64, probability: f64) -> i64 { random::binomial(key, trials, probability) }
 
-    /// This and the next three write at most `2 * count + 1` results, and give their number.
+    /// This and the next four write at most `2 * count + 1` results, and give their number.
     Solve = rw_solve(order: usize, entries: *const f64, count: usize, results: *mut f64) -> usize {
         factorise(algebra::solve, order, entries, count, results)
     }
@@ -225,6 +225,9 @@ routines! {
     }
     Eigh = rw_eigh(order: usize, entries: *const f64, count: usize, results: *mut f64) -> usize {
         factorise(algebra::symmetric_eigen, order, entries, count, results)
+    }
+    Product = rw_product(order: usize, entries: *const f64, count: usize, results: *mut f64) -> usize {
+        factorise(algebra::product, order, entries, count, results)
     }
 
     /// Gives 0 if the power does not fit.

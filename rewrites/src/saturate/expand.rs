@@ -11,6 +11,8 @@ use crate::Rewriter;
 /// The most parts in a polynomial as it is written, and the most monomials once it is multiplied out.
 const MOST_PARTS: usize = 1000;
 const MOST_MONOMIALS: f64 = 2000.0;
+/// A sum with fewer terms than this cannot repay its test.
+const LEAST_TERMS: usize = 64;
 /// The most variables that are also tried one at a time.
 const FEW_VARIABLES: usize = 3;
 
@@ -76,8 +78,7 @@ impl Rewriter<'_> {
             return Vec::new();
         };
         let rows = fold.variables();
-        // Nothing is gained on a sum over features alone.
-        if rows.iter().all(|&var| self.feature_count(var).is_some()) {
+        if rows.iter().all(|&var| self.feature_count(var).is_some_and(|count| count < LEAST_TERMS)) {
             return Vec::new();
         }
         let in_clauses = |var| fold.clauses.iter().any(|&(_, operand)| self.terms.mentions(operand, var));

@@ -69,6 +69,14 @@ impl Rewriter<'_> {
             }
     }
 
+    pub(super) fn row_length(&mut self, term: TermId) -> Option<TermId> {
+        let (Op::Len, &[row]) = self.terms.view(term) else { return None };
+        let (Op::At, &[matrix, _]) = self.terms.view(row) else { return None };
+        let (&Op::Build(var, _), &[_, element]) = self.terms.view(matrix) else { return None };
+        let (Op::Build(..), &[count, _]) = self.terms.view(element) else { return None };
+        (!self.terms.mentions(count, var)).then_some(count)
+    }
+
     pub(super) fn no_copy(&mut self, term: TermId) -> Option<TermId> {
         let terms = &self.terms;
         let whole = match terms.view(term) {

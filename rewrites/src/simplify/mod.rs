@@ -14,12 +14,13 @@ use crate::Rewriter;
 pub(crate) type Applier<'a> = (&'static str, fn(&mut Rewriter<'a>, TermId) -> Option<TermId>);
 
 impl<'a> Rewriter<'a> {
-    const SIMPLIFIERS: [Applier<'a>; 17] = [
+    const SIMPLIFIERS: [Applier<'a>; 18] = [
         ("fold_constants", Self::fold_constants),
         ("power_to_product", Self::power_to_product),
         ("known_test", Self::known_test),
         ("project_branches", Self::project_branches),
         ("inline_cheap_element", Self::inline_cheap_element),
+        ("row_length", Self::row_length),
         ("no_copy", Self::no_copy),
         ("unroll", Self::unroll),
         ("filter_early", Self::filter_early),
