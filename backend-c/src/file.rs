@@ -108,6 +108,23 @@ fn link(routines: &BTreeSet<Routine>) -> String {
     format!("/* The runtime. */\n{pointers}\nvoid {LINK}(const rw_function *routines) {{\n{settings}}}\n")
 }
 
+/// A file of its own, which gives [`LINK`] the routines that a linker has found, before any call.
+pub(crate) fn link_on_load(routines: &BTreeSet<Routine>) -> String {
+    let symbols = || routines.iter().map(|routine| routine.signature().symbol);
+    let declarations: String = symbols().map(|symbol| format!("void {symbol}(void);\n")).collect();
+    let addresses: String = symbols().flat_map(|symbol| [symbol, ", "]).collect();
+    format!(
+        "typedef void (*rw_function)(void);
+void {LINK}(const rw_function *);
+{declarations}
+__attribute__((constructor(101))) static void link_on_load(void) {{
+    static const rw_function routines[] = {{{addresses}0}};
+    {LINK}(routines);
+}}
+"
+    )
+}
+
 impl Printer<'_> {
     fn function(mut self, function: &Function) -> String {
         self.depth = 1;

@@ -4,27 +4,26 @@ mod expression;
 mod file;
 mod names;
 mod statement;
+mod workshop;
 
-use std::path::Path;
 use std::process::Command;
 
 use libloading::Library;
-use rw_lower::Module;
 use rw_lower::code::Code;
 pub use rw_lower::{CompileError, Compiled};
+use rw_lower::{Cpu, Module};
 use rw_runtime::EntryPoint;
+pub use workshop::{Workshop, compiler};
 
-const FLAGS: [&str; 10] = [
+const FLAGS: [&str; 8] = [
     "-std=c11",
     "-O3",
-    "-march=native",
     "-ffp-contract=off",
     "-fno-math-errno",
     "-fno-trapping-math",
     "-fopenmp-simd",
     "-DRW_OPENMP_SIMD",
     "-fPIC",
-    "-shared",
 ];
 
 /// The program as one C file.
@@ -39,45 +38,58 @@ pub fn compile(module: &Module) -> Result<Compiled, CompileError> {
 
 /// Likewise, with further flags.
 pub fn compile_with(module: &Module, flags: &[&str]) -> Result<Compiled, CompileError> {
-    let command = std::env::var("CC").unwrap_or_default();
-    let mut words = command.split_whitespace();
-    let compiler = words.next().unwrap_or("cc");
-    let unwritable = |cause| CompileError(format!("cannot write the C code to a temporary folder: {cause}"));
-    let (file, folder) = (file::print(&module.code), tempfile::tempdir().map_err(unwritable)?);
-    let [source, library] = ["program.c", "program.so"].map(|name| folder.path().join(name));
-    std::fs::write(&source, &file.text).map_err(unwritable)?;
-    let output = Command::new(compiler)
-        .args(FLAGS)
-        .args(words)
-        .args(flags)
-        .arg(source)
-        .arg("-o")
-        .arg(&library)
-        .arg("-lm")
-        .output();
-    let output = output.map_err(|cause| {
-        CompileError(format!(
-            "cannot run the C compiler `{compiler}`: {cause}; install gcc or clang, or name one in CC"
-        ))
-    })?;
-    if !output.status.success() {
-        return Err(CompileError(format!("`{compiler}` failed:\n{}", String::from_utf8_lossy(&output.stderr))));
-    }
-    let routines: Vec<_> = file.routines.iter().map(|routine| routine.address()).collect();
-    // SAFETY: the library was just compiled from this module's file, which wants these routines.
-    unsafe { load(module, &library, &routines) }
-        .map_err(|cause| CompileError(format!("cannot load the compiled C: {cause}")))
+    // SAFETY: the files are this module's.
+    unsafe { load(module, &build(module, flags)?) }
+}
+
+/// All that decides what [`build`] gives, besides its arguments: the command, its version and the CPU's features.
+pub fn target() -> Result<String, CompileError> {
+    let mut cc = optimising_compiler(Cpu::Host);
+    let command = format!("{cc:?}");
+    Ok(command + &Workshop::new()?.run(cc.args(["-dM", "-E", "-x", "c", "/dev/null"]))?)
+}
+
+/// The files that [`load`] takes: one shared library.
+pub fn build(module: &Module, flags: &[&str]) -> Result<Vec<Vec<u8>>, CompileError> {
+    let workshop = Workshop::new()?;
+    workshop.write("program.c", source(module).as_bytes())?;
+    workshop.run(optimising_compiler(Cpu::Host).args(flags).args([
+        "-shared",
+        "program.c",
+        "-o",
+        "program.so",
+        "-lm",
+    ]))?;
+    Ok(vec![workshop.read("program.so")?])
 }
 
 /// # Safety
-/// The library is that of the module, and its link function takes these routines.
-unsafe fn load(module: &Module, path: &Path, routines: &[*const ()]) -> Result<Compiled, libloading::Error> {
-    // SAFETY: the library runs nothing when it is loaded, has both functions with these signatures, and lives as long
-    // as the result.
-    unsafe {
-        let library = Library::new(path)?;
+/// The files are those that [`build`] gave for this module.
+pub unsafe fn load(module: &Module, files: &[Vec<u8>]) -> Result<Compiled, CompileError> {
+    let workshop = Workshop::new()?;
+    let path = workshop.write("program.so", &files.concat())?;
+    let routines: Vec<_> = file::print(&module.code).routines.iter().map(|routine| routine.address()).collect();
+    // SAFETY: the library runs nothing when it is loaded, has both functions with these signatures, wants these
+    // routines, and lives as long as the result.
+    let link = || unsafe {
+        let library = Library::new(&path)?;
         library.get::<unsafe extern "C" fn(*const *const ())>(file::LINK)?(routines.as_ptr());
         let entry = *library.get::<EntryPoint>(Code::ENTRY)?;
         Ok(Compiled::new(module.interface.clone(), entry, Box::new(library)))
-    }
+    };
+    link().map_err(|cause: libloading::Error| CompileError(format!("cannot load the compiled C: {cause}")))
+}
+
+/// Object files that define the entry point, and need the runtime's routines from a linker.
+pub fn objects(module: &Module, cpu: Cpu) -> Result<Vec<Vec<u8>>, CompileError> {
+    let (workshop, file) = (Workshop::new()?, file::print(&module.code));
+    workshop.write("program.c", file.text.as_bytes())?;
+    workshop.write("link.c", file::link_on_load(&file.routines).as_bytes())?;
+    workshop.run(optimising_compiler(cpu).args(["-c", "program.c", "link.c"]))?;
+    ["program.o", "link.o"].into_iter().map(|name| workshop.read(name)).collect()
+}
+
+fn optimising_compiler(cpu: Cpu) -> Command {
+    let tuning: &[&str] = if cpu == Cpu::Host { &["-march=native"] } else { &[] };
+    compiler(&[&FLAGS, tuning].concat())
 }

@@ -6,8 +6,8 @@ use inkwell::OptimizationLevel;
 use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine};
-use rw_lower::CompileError;
 use rw_lower::code::Effort;
+use rw_lower::{CompileError, Cpu};
 
 use crate::error;
 
@@ -17,6 +17,8 @@ const PASSES: &str = "always-inline,function(sroa,early-cse<memssa>,simplifycfg,
     loop-mssa(loop-rotate,licm,simple-loop-unswitch),loop-unroll<O2;no-partial;no-runtime;no-peeling;full-unroll-max=8>,\
     sroa,gvn,simplifycfg,loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg,slp-vectorizer,early-cse,\
     loop-mssa(licm),simplifycfg)";
+
+const BASELINE: &str = if cfg!(target_arch = "x86_64") { "x86-64" } else { "generic" };
 
 /// The name and the features of the CPU.
 static CPU: LazyLock<Result<(String, String), String>> = LazyLock::new(|| {
@@ -32,8 +34,9 @@ pub(crate) struct Machine {
 }
 
 impl Machine {
-    pub fn host(effort: Effort) -> Result<Machine, CompileError> {
-        let (cpu, features) = CPU.as_ref().map_err(error)?;
+    pub fn new(cpu: Cpu, effort: Effort) -> Result<Machine, CompileError> {
+        let (name, features) = CPU.as_ref().map_err(error)?;
+        let (cpu, features) = if cpu == Cpu::Host { (&**name, &**features) } else { (BASELINE, "") };
         let triple = TargetMachine::get_default_triple();
         let level = if effort == Effort::Low { OptimizationLevel::None } else { OptimizationLevel::Default };
         let target = Target::from_triple(&triple)

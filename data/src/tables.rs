@@ -14,6 +14,7 @@ use crate::column::OwnedColumn;
 use crate::columnar::{ArrowFile, Columnar, ParquetFile};
 use crate::error::{Error, Result};
 use crate::locate::{self, Format, Locations};
+use crate::rowless::Rowless;
 use crate::source::{Declared, Source};
 use crate::statistics;
 use crate::text::{Delimited, JsonLines};
@@ -60,10 +61,22 @@ impl Tables {
                 Format::Arrow => Box::new(Columnar::<ArrowFile>::open(&paths, declared)?),
             })
         })?;
+        Ok(self.add(name, source))
+    }
+
+    /// Likewise, but a table that has no file gets its declared columns, if there are any, and no rows.
+    pub fn open_or_declare(&mut self, name: &str, declared: &[(Name, Type)]) -> Result<Schema> {
+        if !declared.is_empty() && self.locations.folder.is_dir() && self.locations.find(name).is_err() {
+            return Ok(self.add(name, Box::new(Rowless::new(Declared(declared)))));
+        }
+        self.open(name, declared)
+    }
+
+    fn add(&mut self, name: &str, source: Box<dyn Source>) -> Schema {
         let schema = Schema { name: name.into(), columns: source.columns().to_vec() };
         let columns = schema.columns.iter().map(|_| OnceCell::new()).collect();
         self.open.push(Table { source, columns, statistics: vec![OnceCell::new(); schema.columns.len()] });
-        Ok(schema)
+        schema
     }
 
     /// Decodes those of these columns that are not yet decoded.

@@ -6,6 +6,7 @@ use std::fmt;
 use rw_ir::{Column, ColumnId, Failure, Fault, Inputs, Name, Span, Storage, TableId, Type, Value, Values};
 use rw_runtime::abi::Word;
 use rw_runtime::{EntryPoint, Run, Texts};
+use serde::{Deserialize, Serialize};
 
 use crate::form::Form;
 use crate::read::Reader;
@@ -14,7 +15,7 @@ use crate::read::Reader;
 static NO_ROWS: Word = 0;
 
 /// A word that generated code finds in its context.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Input {
     Rows(TableId),
     Values(ColumnId, Storage),
@@ -22,7 +23,7 @@ pub(crate) enum Input {
 }
 
 /// A place in generated code that can fail.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Site {
     pub fault: Fault,
     pub details: Vec<Type>,
@@ -30,7 +31,7 @@ pub(crate) struct Site {
 }
 
 /// What the caller of a module's entry point must know.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Interface {
     pub(crate) inputs: Vec<Input>,
     /// The literal texts, by id.
@@ -44,6 +45,20 @@ impl Interface {
     pub(crate) fn new(result: Type) -> Interface {
         Interface { inputs: Vec::new(), texts: vec!["".into()], sites: Vec::new(), result }
     }
+
+    /// Where in the source a run can fail.
+    pub fn failure_spans(&self) -> impl Iterator<Item = Span> {
+        self.sites.iter().map(|site| site.span)
+    }
+}
+
+/// What machine code must run on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cpu {
+    /// This machine's, with all its features.
+    Host,
+    /// Any of this machine's architecture.
+    Baseline,
 }
 
 /// Why a back end could not compile a module.

@@ -32,7 +32,7 @@ mod variables;
 
 use rw_ir::{Program, Statistics, TermId};
 
-pub use host::{CompileError, Compiled, Interface};
+pub use host::{CompileError, Compiled, Cpu, Interface};
 pub use outline::identifier;
 pub use tuning::Tuning;
 

@@ -12,7 +12,7 @@ use arrow_schema::{DataType, Fields};
 use rayon::prelude::*;
 use rw_ir::{ColumnSchema, Type};
 
-use self::convert::{append, natural_type};
+pub(crate) use self::convert::{append, natural_type};
 pub(crate) use self::ipc::ArrowFile;
 pub(crate) use self::parquet::ParquetFile;
 use crate::cell::{Cell, date_text, timestamp_text};

@@ -13,7 +13,7 @@ use std::path::Path;
 
 use rw_ir::{Type, Value};
 
-use self::shape::Typed;
+pub use self::shape::{Scalar, Shape, Typed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -46,10 +46,10 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 }
 
 /// Replaces a file's contents whole or not at all. A device or a pipe, which cannot be replaced, is written to.
-pub fn write_whole(path: &Path, text: &str) -> io::Result<()> {
+pub fn write_whole(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
     if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        return fs::write(path, text);
+        return fs::write(path, contents);
     }
     let target = if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
     // `File::create_new` gives the user's usual permissions, where a temporary file would be private.
@@ -58,7 +58,7 @@ pub fn write_whole(path: &Path, text: &str) -> io::Result<()> {
     if let Some(metadata) = existing {
         draft.as_file().set_permissions(metadata.permissions())?;
     }
-    draft.write_all(text.as_bytes())?;
+    draft.write_all(contents.as_ref())?;
     draft.as_file().sync_all()?;
     draft.persist(&target)?;
     Ok(())

@@ -7,12 +7,12 @@ use rw_ir::{Extent, Name, Type, Value};
 use crate::cell::{date_text, timestamp_text};
 
 #[derive(Clone)]
-pub(super) struct Typed<'a> {
+pub struct Typed<'a> {
     value: Value,
     pub ty: &'a Type,
 }
 
-pub(super) enum Shape<'a> {
+pub enum Shape<'a> {
     Scalar(Scalar),
     Record(Vec<(&'a str, Typed<'a>)>),
     Tuple(Vec<Typed<'a>>),
@@ -31,7 +31,7 @@ pub(super) enum Shape<'a> {
 }
 
 #[derive(Clone)]
-pub(super) enum Scalar {
+pub enum Scalar {
     Null,
     Bool(bool),
     Int(i64),

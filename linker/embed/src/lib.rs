@@ -1,0 +1,40 @@
+//! Puts the code of `rw-library` into the compiler, without building anything twice.
+//!
+//! Cargo builds that crate as an ordinary dependency, and writes its static library beside its `.rlib`. A build script
+//! would run too early to see either, but a macro runs inside the `rustc` that is given the `.rlib`.
+
+use std::path::Path;
+use std::process::Command;
+
+use proc_macro::{Literal, TokenStream, TokenTree};
+
+/// Gives the bytes of one object file that holds `rw_library_run` and all that it reaches. They are empty where code is
+/// only checked. The calling crate must depend on `rw-library`.
+#[proc_macro]
+pub fn library_object(_: TokenStream) -> TokenStream {
+    let dependency = std::env::args().find_map(|argument| Some(argument.strip_prefix("rw_library=")?.to_owned()));
+    let object = match dependency.as_deref().map(Path::new) {
+        Some(rlib) if rlib.extension().is_some_and(|ending| ending == "rlib") => reached(&rlib.with_extension("a")),
+        _ => Ok(Vec::new()),
+    };
+    match object {
+        Ok(bytes) => TokenTree::from(Literal::byte_string(&bytes)).into(),
+        Err(cause) => {
+            let message = format!("cannot embed the runtime: {cause}");
+            format!("compile_error!({message:?})").parse().expect("a quoted string is a token")
+        }
+    }
+}
+
+fn reached(archive: &Path) -> std::io::Result<Vec<u8>> {
+    let object = archive.with_extension(format!("{}.o", std::process::id()));
+    let mut ld = Command::new("ld");
+    ld.args(["-r", "--gc-sections", "--strip-debug", "--force-group-allocation", "--undefined=rw_library_run"]);
+    let output = ld.arg(archive).arg("-o").arg(&object).output()?;
+    if !output.status.success() {
+        return Err(std::io::Error::other(String::from_utf8_lossy(&output.stderr)));
+    }
+    let bytes = std::fs::read(&object);
+    std::fs::remove_file(&object)?;
+    bytes
+}
