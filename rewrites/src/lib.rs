@@ -3,6 +3,7 @@
 //! Every budget counts nodes or rounds, never time, so the same program and statistics give the same plan.
 
 mod aggregate;
+mod branches;
 mod catalogue;
 mod dense;
 mod memoise;
@@ -50,5 +51,6 @@ pub fn optimise(program: Program, statistics: &dyn Statistics, options: &Options
     let root = rewriter.index_joins(root);
     let root = rewriter.share_scans(root);
     let root = rewriter.memoise(root);
+    let root = rewriter.merge_branches(root);
     rewriter.place(root)
 }

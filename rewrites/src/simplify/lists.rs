@@ -174,9 +174,8 @@ impl Rewriter<'_> {
     pub fn count_by_summing(&mut self, root: TermId) -> TermId {
         let summed = self.rewrite(root, rw_ir::Terms::loops, |this, _, term| {
             let (op, args) = this.terms.view(term);
-            let bounds: Vec<_> = op.binders().iter().map(|&(_, from)| from - 1).collect();
-            let is_bound = |at| !matches!(op, Op::Loop { .. } | Op::While { .. }) && bounds.contains(&at);
-            let values: Vec<_> = (0..args.len()).filter(|&at| !is_bound(at)).collect();
+            let bounds: Vec<_> = op.binders().iter().filter_map(|&(var, _)| this.terms.bound_of(var)).collect();
+            let values: Vec<_> = (0..args.len()).filter(|&at| !bounds.contains(&args[at])).collect();
             let mut args = args.to_vec();
             for at in values {
                 args[at] = this.len_as_sum(args[at]).unwrap_or(args[at]);

@@ -174,13 +174,37 @@ impl Rewriter<'_> {
         Some(self.assemble(&ty, &[last]))
     }
 
+    pub(super) fn loop_over_one_row(&mut self, term: TermId) -> Option<TermId> {
+        let (index, state, [count, initial, next]) = self.open_loop(term)?;
+        let (Op::Replace, &[matrix, position, row]) = self.terms.view(next) else { return None };
+        // The row is now read even if the loop has no steps, so its position must be sure to be in range.
+        let first = self.terms.add(Op::Index, &[initial, position]);
+        if self.terms.as_var(matrix) != Some(state)
+            || self.terms.mentions_any(position, &[index, state])
+            || *self.terms.op(first) == Op::Index
+            || self.terms.ty(row).length().is_none_or(|length| self.terms.as_int(count) != Some(length as i64))
+        {
+            return None;
+        }
+        let (step, own) = self.terms.fresh_loop(Some(count), first, &self.terms.var_name(index).clone(), "row");
+        let (read, own_row, turn) =
+            (self.terms.add(Op::Index, &[matrix, position]), self.terms.var(own), self.terms.var(step));
+        let row = self.replace(row, state, read, own_row);
+        (!self.terms.mentions(row, state)).then_some(())?;
+        let row = self.terms.substitute(row, &[(index, turn)]);
+        let last = self.terms.add(Op::Loop { index: step, state: own }, &[count, first, row]);
+        Some(self.terms.add(Op::Replace, &[initial, position, last]))
+    }
+
     pub(super) fn loop_to_list(&mut self, term: TermId) -> Option<TermId> {
         let (index, state, [count, initial, next]) = self.open_loop(term)?;
         let (current, position) = (self.terms.var(state), self.terms.var(index));
         let mut results = Vec::new();
         for (initial, current, next) in itertools::izip!(self.parts(initial), self.parts(current), self.parts(next)) {
             let (Op::Replace, &[list, at, value]) = self.terms.view(next) else { return None };
-            if (list, at) != (current, position) || self.terms.length(initial) != count {
+            // An element that is changed in place would be copied.
+            let is_made_anew = self.terms.ty(value).is_scalar() || matches!(self.terms.op(value), Op::Build(..));
+            if (list, at) != (current, position) || !is_made_anew || self.terms.length(initial) != count {
                 return None;
             }
             let first = self.terms.at(initial, position);

@@ -14,7 +14,7 @@ use crate::Rewriter;
 pub(crate) type Applier<'a> = (&'static str, fn(&mut Rewriter<'a>, TermId) -> Option<TermId>);
 
 impl<'a> Rewriter<'a> {
-    const SIMPLIFIERS: [Applier<'a>; 18] = [
+    const SIMPLIFIERS: [Applier<'a>; 19] = [
         ("fold_constants", Self::fold_constants),
         ("power_to_product", Self::power_to_product),
         ("known_test", Self::known_test),
@@ -32,6 +32,7 @@ impl<'a> Rewriter<'a> {
         ("keep_row_numbers", Self::group_row_numbers),
         ("loop_to_sum", Self::loop_to_sum),
         ("loop_to_list", Self::loop_to_list),
+        ("loop_over_one_row", Self::loop_over_one_row),
         ("unwrap_state", Self::unwrap_state),
     ];
 
