@@ -77,14 +77,20 @@ impl Explanation {
             let rules: Vec<_> = grouped(stage, |step| &step.rule).iter().map(|uses| &*uses[0].rule).collect();
             format!("{name:<10}  {}", rules.join(", "))
         };
-        let stages = grouped(&self.steps, |step| step.stage).into_iter().map(stage_line).collect();
+        let stages = self.by_stage().into_iter().map(stage_line).collect();
         sections(&[("Steps", stages), ("Notes", self.notes.clone()), ("Scans", self.scan_lines())])
+    }
+
+    fn by_stage(&self) -> Vec<Vec<&ShownStep>> {
+        let mut stages = grouped(&self.steps, |step| step.stage);
+        stages.sort_by_key(|steps| steps[0].stage);
+        stages
     }
 
     /// Each stage with the rules that it used, in order of first use: how often, and the shortest use as an example.
     fn step_lines(&self) -> Vec<String> {
         let mut lines = Vec::new();
-        for stage in grouped(&self.steps, |step| step.stage) {
+        for stage in self.by_stage() {
             lines.push(stage[0].stage.to_string());
             for uses in grouped(stage, |step| &step.rule) {
                 lines.push(format!("  {}", counted(&uses[0].rule, uses.len())));
