@@ -74,6 +74,8 @@ class RwRun:
 
 def execute(*command: str | Path) -> Process:
     environment = {name: os.environ[name] for name in os.environ.keys() - SLOWING_VARIABLES}
+    # Every run must pay for compiling.
+    environment["RW_CACHE"] = "off"
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start = perf_counter()
         child = subprocess.Popen(command, stdout=output, stderr=errors, env=environment)

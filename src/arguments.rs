@@ -4,25 +4,28 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, ValueEnum};
-use rw_driver::{Locations, Options};
+use rw_driver::{Cpu, Locations, Options};
 
 const MOST_THREADS: usize = 1024;
 const EXAMPLES: &str = "\
 Examples:
   rw run model.rw --data tables/
   rw run model.rw --table sales=2024.parquet --set steps=500 -o model.json
-  rw explain model.rw --data tables/";
+  rw explain model.rw --data tables/
+  rw compile model.rw --data tables/ -o libmodel.so";
 
 /// Compiles analytics and machine learning, written as the mathematics reads, to fast machine code.
 #[derive(Parser)]
 #[command(name = "rw", version, after_help = EXAMPLES)]
 pub enum Command {
-    /// Run a program and print its result
+    /// Run a program, or a library from `rw compile`, and print its result
     Run(Run),
     /// Check a program against its tables, and print the type of its result
     Check(Input),
     /// Show how a program is optimised, without running it
     Explain(Explain),
+    /// Compile a program to a library for C, which runs without rw
+    Compile(Compile),
     /// Check rw itself, by comparing its optimiser and back ends with the interpreter on random programs
     Fuzz(Fuzz),
     /// The process in which `rw fuzz` runs its programs
@@ -67,30 +70,56 @@ pub struct Planning {
     /// What executes the plan
     #[arg(long, value_enum, default_value_t = Backend::Auto)]
     backend: Backend,
+}
+
+#[derive(Args)]
+pub struct Output {
     /// Write to this file, whole or not at all, instead of standard output
-    #[arg(short, long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
+    #[arg(short = 'o', long = "output", value_name = "FILE")]
+    pub file: Option<PathBuf>,
 }
 
 #[derive(Args)]
 pub struct Run {
     #[command(flatten)]
     pub planning: Planning,
+    #[command(flatten)]
+    pub output: Output,
     /// The form of the result [default: as the ending of -o says, or else table]
     #[arg(long, value_enum)]
     format: Option<ResultFormat>,
     /// End standard error with the seconds spent in each phase, as JSON
     #[arg(long)]
     pub timings: bool,
+    /// Neither read nor write the compile cache, like RW_CACHE=off
+    #[arg(long)]
+    no_cache: bool,
 }
 
 #[derive(Args)]
 pub struct Explain {
     #[command(flatten)]
     pub planning: Planning,
+    #[command(flatten)]
+    pub output: Output,
     /// The form of the explanation
     #[arg(long, value_enum, default_value_t = ExplanationFormat::Text)]
     pub format: ExplanationFormat,
+}
+
+#[derive(Args)]
+pub struct Compile {
+    #[command(flatten)]
+    pub planning: Planning,
+    /// The file to write. For libNAME.so, the header is NAME.h and the function is NAME_run
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+    /// What to write
+    #[arg(long, value_enum, default_value_t = Emit::Lib)]
+    emit: Emit,
+    /// Generate code for any CPU of this architecture, instead of using all the features of this one
+    #[arg(long)]
+    portable: bool,
 }
 
 #[derive(Args)]
@@ -122,6 +151,16 @@ enum Backend {
     C,
     /// The reference interpreter
     Interp,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Emit {
+    /// A shared library and its header
+    Lib,
+    /// An object file that holds the runtime too, and its header
+    Object,
+    /// The program alone, as LLVM IR or C
+    Source,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -171,9 +210,27 @@ impl Planning {
     }
 }
 
+impl Compile {
+    pub fn emit(&self) -> rw_driver::Emit {
+        match self.emit {
+            Emit::Lib => rw_driver::Emit::Library,
+            Emit::Object => rw_driver::Emit::Object,
+            Emit::Source => rw_driver::Emit::Source,
+        }
+    }
+
+    pub fn cpu(&self) -> Cpu {
+        if self.portable { Cpu::Baseline } else { Cpu::Host }
+    }
+}
+
 impl Run {
+    pub fn options(&self) -> Options {
+        Options { cache: rw_driver::user_cache().filter(|_| !self.no_cache), ..self.planning.options() }
+    }
+
     pub fn format(&self) -> rw_driver::Format {
-        let by_ending = || ResultFormat::from_str(self.planning.output.as_ref()?.extension()?.to_str()?, true).ok();
+        let by_ending = || ResultFormat::from_str(self.output.file.as_ref()?.extension()?.to_str()?, true).ok();
         match self.format.or_else(by_ending) {
             Some(ResultFormat::Table) | None => rw_driver::Format::Table,
             Some(ResultFormat::Json) => rw_driver::Format::Json,

@@ -8,16 +8,17 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
-use rw_driver::{Blame, Error, Source, printable, write_whole};
+use rw_driver::{Blame, Error, Library, Source, printable, write_whole};
 use serde::Serialize;
 
-use crate::arguments::{Command, Explain, ExplanationFormat, Input, Run};
+use crate::arguments::{Command, Compile, Explain, ExplanationFormat, Input, Run};
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(arguments) => run(&arguments),
         Command::Check(arguments) => check(&arguments),
         Command::Explain(arguments) => explain(&arguments),
+        Command::Compile(arguments) => compile(&arguments),
         Command::Fuzz(arguments) => fuzz::fuzz(&arguments),
         Command::FuzzWorker => rw_fuzz::serve().map_err(Error::from),
     };
@@ -31,11 +32,17 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &Run) -> Result<(), Error> {
-    let planning = &arguments.planning;
-    let outcome = rw_driver::run(&read(&planning.input.program)?, &planning.options())?;
-    write(&outcome.render(arguments.format()), planning.output.as_deref())?;
+    let (program, options) = (&arguments.planning.input.program, arguments.options());
+    let (text, timings) = if Library::is_at(program) {
+        // SAFETY: the user asks to run this file's code.
+        unsafe { Library::open(program) }?.run(&options, arguments.format())?
+    } else {
+        let outcome = rw_driver::run(&read(program)?, &options)?;
+        (outcome.render(arguments.format()), outcome.timings)
+    };
+    write(&text, arguments.output.file.as_deref())?;
     if arguments.timings {
-        report(&json_line(&outcome.timings));
+        report(&json_line(&timings));
     }
     Ok(())
 }
@@ -53,7 +60,12 @@ fn explain(arguments: &Explain) -> Result<(), Error> {
         ExplanationFormat::Text => printable(&explanation.to_string()).into_owned(),
         ExplanationFormat::Json => json_line(&explanation),
     };
-    write(&text, planning.output.as_deref())
+    write(&text, arguments.output.file.as_deref())
+}
+
+fn compile(arguments: &Compile) -> Result<(), Error> {
+    let (source, options) = (read(&arguments.planning.input.program)?, arguments.planning.options());
+    rw_driver::compile(&source, &options, arguments.emit(), arguments.cpu(), &arguments.output)
 }
 
 fn read(program: &Path) -> Result<Source, Error> {

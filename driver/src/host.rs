@@ -4,27 +4,33 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use rw_data::Tables;
-use rw_ir::{ColumnId, Inputs, Name, Schema, Type};
+use rw_ir::{ColumnId, Inputs, Name, Schema, Storage, Type};
 use rw_syntax::{Host, HostError, ModulePath, ModuleSource};
 
 use crate::Source;
+use crate::session::Purpose;
 
 pub(crate) struct Files<'a> {
     tables: &'a mut Tables,
+    purpose: Purpose,
     seed: u64,
     /// By canonical path, so that a module has one name however it is reached.
     modules: HashMap<PathBuf, ModuleSource>,
 }
 
 impl<'a> Files<'a> {
-    pub fn new(tables: &'a mut Tables, seed: u64) -> Files<'a> {
-        Files { tables, seed, modules: HashMap::new() }
+    pub fn new(tables: &'a mut Tables, purpose: Purpose, seed: u64) -> Files<'a> {
+        Files { tables, purpose, seed, modules: HashMap::new() }
     }
 }
 
 impl Host for Files<'_> {
     fn table(&mut self, name: &str, declared: &[(Name, Type)]) -> Result<Schema, HostError> {
-        self.tables.open(name, declared).map_err(|error| HostError { message: error.message, help: error.help })
+        let schema = match self.purpose {
+            Purpose::Run => self.tables.open(name, declared),
+            Purpose::Library => self.tables.open_or_declare(name, declared).map(with_wide_ints),
+        };
+        schema.map_err(|error| HostError { message: error.message, help: error.help })
     }
 
     fn module(&mut self, path: &ModulePath, importer: &str) -> Result<ModuleSource, HostError> {
@@ -54,4 +60,13 @@ impl Host for Files<'_> {
     fn seed(&self) -> u64 {
         self.seed
     }
+}
+
+/// That the ints at hand fit 32 bits says nothing of those that a library will be given.
+fn with_wide_ints(mut schema: Schema) -> Schema {
+    let ints = [Type::Int, Type::optional(Type::Int)];
+    for column in schema.columns.iter_mut().filter(|column| ints.contains(&column.ty)) {
+        column.storage = Storage::Int64;
+    }
+    schema
 }

@@ -1,4 +1,4 @@
-//! The rw compiler as a library: [`check`], [`explain`] or [`run`] a program. A [`Session`] takes it one
+//! The rw compiler as a library: [`check`], [`explain`], [`run`] or [`compile`] a program. A [`Session`] takes it one
 //! phase at a time.
 //!
 //! ```
@@ -10,21 +10,28 @@
 //! # Ok::<(), rw_driver::Error>(())
 //! ```
 
+mod compile;
 mod error;
 mod explanation;
 mod host;
+mod library;
+mod machine_code;
 mod options;
 mod pipeline;
 mod session;
 mod source;
 mod timings;
 
+pub use compile::{Emit, compile};
 pub use error::{Blame, Error};
 pub use explanation::{Explanation, ShownStep};
+pub use library::Library;
 pub use options::{Backend, Options};
 pub use pipeline::{Outcome, check, explain, on_big_stack, run};
+pub use rw_cache::user_folder as user_cache;
 pub use rw_data::Locations;
 pub use rw_data::output::{Format, printable, write_whole};
+pub use rw_lower::Cpu;
 pub use session::{Planning, Session};
 pub use source::Source;
 pub use timings::Timings;

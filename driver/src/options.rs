@@ -1,6 +1,7 @@
 //! What a caller can choose.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 use rw_data::Locations;
 
@@ -28,9 +29,11 @@ pub struct Options {
     pub rewrite: bool,
     pub backend: Backend,
     pub threads: NonZeroUsize,
+    /// The folder of the compile cache, such as [`user_cache`](crate::user_cache) gives.
+    pub cache: Option<PathBuf>,
 }
 
-/// Tables from the current folder, rewriting on, and a thread for each core.
+/// Tables from the current folder, rewriting on, a thread for each core, and no cache.
 impl Default for Options {
     fn default() -> Options {
         Options {
@@ -42,6 +45,7 @@ impl Default for Options {
             rewrite: true,
             backend: Backend::Auto,
             threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
+            cache: None,
         }
     }
 }

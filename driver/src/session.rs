@@ -1,19 +1,25 @@
 //! One program with its tables, and each phase that can be applied to it.
 
+use std::path::Path;
+
 use rw_data::Tables;
-use rw_ir::{ColumnId, ColumnStatistics, Estimator, Failure, Program, Statistics, TableId, Value};
+use rw_ir::{ColumnId, ColumnStatistics, Estimator, Failure, Program, Span, Statistics, TableId, Value};
 use rw_lower::{Compiled, Module};
 use rw_rewrites::Report;
 use rw_syntax::{Sources, did_you_mean};
 
 use crate::host::Files;
+use crate::machine_code::{C, LLVM};
 use crate::{Backend, Blame, Error, Options, Source};
 
 /// The interpreter does about this much estimated work in the time that LLVM takes for a small plan.
 const WORK_WORTH_COMPILING: f64 = 5e5;
+/// A library's tables may be a sample, so its plan is made for a largest table of at least this many rows.
+const LIBRARY_ROWS: u64 = 1_000_000;
 
 /// A checked program. Use it within [`on_big_stack`](crate::on_big_stack).
 pub struct Session<'a> {
+    purpose: Purpose,
     options: &'a Options,
     sources: Sources,
     tables: Tables,
@@ -28,19 +34,32 @@ pub enum Planning {
     Recorded,
 }
 
+/// Which data the plan will meet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// The tables at hand.
+    Run,
+    /// Any with their columns and types.
+    Library,
+}
+
 impl<'a> Session<'a> {
     /// Parses a program, opens the tables and modules that it names, and checks it against them.
     pub fn open(source: &Source, options: &'a Options) -> Result<Session<'a>, Error> {
+        Session::open_for(Purpose::Run, source, options)
+    }
+
+    pub(crate) fn open_for(purpose: Purpose, source: &Source, options: &'a Options) -> Result<Session<'a>, Error> {
         let mut tables = Tables::new(options.locations.clone(), options.nulls.clone(), options.threads)?;
         let mut sources = Sources::new();
         let main = sources.add(&*source.name, &*source.text);
-        let mut files = Files::new(&mut tables, options.seed);
+        let mut files = Files::new(&mut tables, purpose, options.seed);
         let program = match rw_syntax::elaborate(&mut sources, main, &mut files, &options.params) {
             Ok(program) => program,
             Err(error) => return Err(Error::rejected(error, sources)),
         };
-        check_table_names(&program, options)?;
-        Ok(Session { options, sources, tables, program })
+        check_table_names(&program.terms.schemas().iter().map(|schema| &*schema.name).collect::<Vec<_>>(), options)?;
+        Ok(Session { purpose, options, sources, tables, program })
     }
 
     pub fn program(&self) -> &Program {
@@ -67,15 +86,15 @@ impl<'a> Session<'a> {
 
     /// Gives `None` if the plan is to be interpreted.
     pub fn compile(&self, plan: &Program, backend: Backend) -> Result<Option<Compiled>, Error> {
-        let compile = match backend {
+        let generator = match backend {
             Backend::Interpreter => return Ok(None),
             Backend::Auto if Estimator::new(&self.tables).work(&plan.terms, plan.root) < WORK_WORTH_COMPILING => {
                 return Ok(None);
             }
-            Backend::Auto | Backend::Llvm => rw_backend_llvm::compile,
-            Backend::C => rw_backend_c::compile,
+            Backend::Auto | Backend::Llvm => LLVM,
+            Backend::C => C,
         };
-        Ok(Some(compile(&self.lower(plan))?))
+        Ok(Some(generator.compile(&self.lower(plan), self.options.cache.as_deref())?))
     }
 
     /// Loads the columns that a plan reads, which may fail, and runs its compiled form or else interprets it.
@@ -91,6 +110,25 @@ impl<'a> Session<'a> {
     pub fn diagnose(&self, failure: &Failure) -> Error {
         Error::stopped(failure, self.sources.clone())
     }
+
+    /// As in `model.rw:3:14`. The folder is left out, since it means nothing on another machine.
+    pub(crate) fn place(&self, span: Span) -> Option<String> {
+        let before = self.sources.text(span.file).get(..span.start as usize).filter(|_| span.start < span.end)?;
+        let (line, column) = (before.split('\n').count(), before.rsplit('\n').next()?.chars().count() + 1);
+        Some(format!("{}:{line}:{column}", Path::new(self.sources.name(span.file)).file_name()?.display()))
+    }
+
+    /// The rows of a table for which the options assume nothing. A library's tables keep their proportions.
+    fn expected_rows(&self, table: TableId) -> u64 {
+        match (self.purpose, self.tables.row_count(table)) {
+            (Purpose::Run, rows) => rows,
+            (Purpose::Library, 0) => LIBRARY_ROWS,
+            (Purpose::Library, rows) => {
+                let all = (0..).map(TableId).take(self.program.terms.schemas().len());
+                rows * LIBRARY_ROWS.div_ceil(all.map(|table| self.tables.row_count(table)).fold(rows, u64::max))
+            }
+        }
+    }
 }
 
 /// The statistics of the tables, at the sizes that the options assume.
@@ -98,7 +136,7 @@ impl Statistics for Session<'_> {
     fn row_count(&self, table: TableId) -> u64 {
         let name = &*self.program.terms.schema(table).name;
         let assumed = self.options.assumed_rows.iter().rfind(|(own, _)| own == name);
-        assumed.map_or_else(|| self.tables.row_count(table), |&(_, rows)| rows)
+        assumed.map_or_else(|| self.expected_rows(table), |&(_, rows)| rows)
     }
 
     /// A column whose values are all different is taken to stay so, and any other to have shown all its values.
@@ -110,8 +148,8 @@ impl Statistics for Session<'_> {
 }
 
 /// An option for a table that is not there would otherwise be ignored, and a slip in its name go unseen.
-fn check_table_names(program: &Program, options: &Options) -> Result<(), Error> {
-    let declared = || program.terms.schemas().iter().map(|schema| &*schema.name);
+pub(crate) fn check_table_names(tables: &[&str], options: &Options) -> Result<(), Error> {
+    let declared = || tables.iter().copied();
     let with_files = options.locations.files.iter().map(|(name, _)| name);
     let mut named = with_files.chain(options.assumed_rows.iter().map(|(name, _)| name));
     match named.find(|name| !declared().any(|table| table == *name)) {

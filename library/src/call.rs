@@ -1,12 +1,13 @@
 //! One call of a library: finds its columns, and runs its program.
 
 use std::ffi::{CStr, c_char};
+use std::hint::black_box;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rw_data::exchange::{ArrowArray, ArrowSchema, Conformed, Imported};
 use rw_ir::{Column, ColumnId, Failure, Inputs, TableId, Type, Value};
 use rw_lower::Compiled;
-use rw_runtime::EntryPoint;
+use rw_runtime::{EntryPoint, Routine};
 
 use crate::{Description, Outcome};
 
@@ -53,6 +54,8 @@ pub unsafe extern "C" fn rw_library_run(
     count: usize,
     threads: usize,
 ) -> *mut Outcome {
+    // Only what this function reaches is embedded in the compiler, and a program may call any routine.
+    black_box(Routine::address as fn(Routine) -> *const ());
     // SAFETY: as the caller promises.
     let call = || unsafe {
         let description = Description::from_json(CStr::from_ptr(description).to_bytes())?;

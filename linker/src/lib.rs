@@ -10,7 +10,7 @@ use std::process::Command;
 use rw_backend_c::{Workshop, compiler};
 use rw_library::Description;
 use rw_lower::CompileError;
-pub use text::{DESCRIPTION_SYMBOL, RUN_SYMBOL, VERSION_SYMBOL};
+pub use text::{DESCRIPTION_SYMBOL, HEADER_MARK, RUN_SYMBOL, VERSION_SYMBOL};
 
 static RUNTIME: &[u8] = rw_embed::library_object!();
 
@@ -37,7 +37,7 @@ impl Linker<'_> {
         workshop.write("exports.map", format!("{{ global: {exported}; local: *; }};\n").as_bytes())?;
         let mut cc = compiler(&["-shared"]);
         // The runtime's threads end after a call has returned, so the code must never be unloaded.
-        cc.arg("-Wl,--version-script=exports.map,--gc-sections,-Bsymbolic,-z,nodelete,-z,noexecstack");
+        cc.arg("-Wl,--version-script=exports.map,--gc-sections,-Bsymbolic,-z,defs,-z,nodelete,-z,noexecstack");
         workshop.run(cc.args(objects).args(SYSTEM_LIBRARIES).args(["-o", "linked"]))?;
         workshop.read("linked")
     }
