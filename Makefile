@@ -5,8 +5,14 @@ DEMO := examples/flight_delays.rw --data examples/flights
 # Not `:=`, because which LLVM there is becomes known only once the packages are installed.
 LLVM ?= $(if $(shell command -v llvm-config-22),22,19)
 CARGO_FLAGS = --locked $(if $(filter 22,$(LLVM)),,--no-default-features --features llvm$(LLVM))
+STRICT_C := -Wall -Wextra -Werror
+SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+SANITIZER_RUNTIME = , 'LD_PRELOAD=$(shell gcc -print-file-name=libasan.so)', 'UBSAN_OPTIONS=exitcode=99', \
+	'ASAN_OPTIONS=exitcode=99:detect_leaks=0:allocator_may_return_null=1'
+# The variables go to the tests alone: Cargo would build its own C dependencies with that CC.
+c_cases = cargo test --workspace $(CARGO_FLAGS) --config "target.'cfg(all())'.runner=['env', $(1)]" --test cases ::c
 
-.PHONY: build demo test lint fuzz bench packages
+.PHONY: build demo test sanitize lint fuzz bench packages
 
 build: packages
 	cargo build --release $(CARGO_FLAGS)
@@ -18,6 +24,13 @@ demo: build
 
 test: packages
 	cargo test --workspace --no-fail-fast $(CARGO_FLAGS)
+
+# The cases on the C back end: under the sanitizers with gcc, and then with clang. Any warning fails.
+# rw loads the sanitized code, so it must start with their runtime, which the C compiler can do without.
+sanitize: packages
+	@scripts/install-packages clang-$(LLVM)
+	$(call c_cases,'CC=env LD_PRELOAD= gcc $(STRICT_C) $(SANITIZERS)'$(SANITIZER_RUNTIME))
+	$(call c_cases,'CC=clang-$(LLVM) $(STRICT_C)')
 
 lint: packages .venv/installed
 	cargo fmt --all --check

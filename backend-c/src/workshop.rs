@@ -15,7 +15,7 @@ pub fn compiler(flags: &[&str]) -> Command {
     let path = program.contains('/').then(|| std::path::absolute(program).ok()).flatten();
     let mut command = Command::new(path.unwrap_or_else(|| program.into()));
     // As in `ccache gcc`.
-    let wrapped = words.next_if(|word| !word.starts_with('-'));
+    let wrapped = std::iter::from_fn(|| words.next_if(|word| !word.starts_with('-')));
     command.args(wrapped).args(flags).args(words);
     command
 }
