@@ -9,10 +9,7 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::rename::with_unique_binders;
-use crate::{Extent, Mark, Monoid, Node, Op, Prim, Program, Risk, Role, TermId, Terms, Type, Var};
-
-/// A literal count above this is not taken for the size of something.
-const LARGEST_SIZE: i64 = 1 << 30;
+use crate::{Extent, Mark, Monoid, Node, Op, Program, Risk, Role, TermId, Terms, Var};
 
 /// A term that left a loop.
 #[derive(Clone, Copy, Debug)]
@@ -170,7 +167,7 @@ impl<'a> Placer<'a> {
         if (risk != Risk::None && !loops) || *op == Op::Mark(Mark::Cold) || self.added_in_place.contains(&term) {
             return latest;
         }
-        let unbounded = self.is_unbounded(term);
+        let unbounded = self.terms.is_unbounded(term);
         let floor = self.terms.free(term).iter().map(|var| self.scopes[self.homes[var].0].depth).max().unwrap_or(0);
         let (mut best, mut at, mut left) = (latest, latest, None);
         while self.scopes[at.0].depth > floor {
@@ -187,25 +184,6 @@ impl<'a> Placer<'a> {
             self.hoisted.push(Hoisted { term, out_of });
         }
         best
-    }
-
-    /// Whether only a test around a loop may keep its count from being huge. A `while` has those tests in its own
-    /// condition.
-    fn is_unbounded(&self, term: TermId) -> bool {
-        let terms = &*self.terms;
-        let is_arithmetic = |part| matches!(terms.op(part), Op::Prim(_) | Op::If);
-        let is_size = |part| match terms.op(part) {
-            Op::Int(value) => *value <= LARGEST_SIZE,
-            Op::Var(var) => terms.bound_of(*var).is_some(),
-            Op::Prim(Prim::Pow | Prim::RealToInt) => false,
-            op => {
-                *terms.ty(part) != Type::Int
-                    || is_arithmetic(part)
-                    || matches!(op, Op::Len | Op::Rows(_) | Op::Fail(..))
-            }
-        };
-        let mut counts = terms.op(term).binders().into_iter().filter_map(|(var, _)| terms.bound_of(var));
-        counts.any(|count| !terms.reachable_through(count, is_arithmetic).into_iter().all(is_size))
     }
 
     fn emit_scope(&mut self, scope: ScopeId, result: TermId) -> TermId {

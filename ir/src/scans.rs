@@ -1,9 +1,10 @@
 //! How often a plan reads each table.
 
-use crate::{Clause, Mark, Op, Program, TermId, Terms};
+use crate::{Clause, Mark, Monoid, Op, Program, Role, TableId, TermId, Terms};
 
 /// The passes of a placed program over each table, by [`TableId`](crate::TableId), multiplied through the enclosing
-/// loops: `None` where that depends on the data. Fallbacks that are expected never to run are left out.
+/// loops: `None` where that depends on the data. A pass over a stored filter or join counts for its first table.
+/// Fallbacks that are expected never to run are left out.
 pub fn scans(program: &Program) -> Vec<Option<u64>> {
     let mut passes = vec![Some(0); program.terms.schemas().len()];
     count(&program.terms, program.root, Some(1), &mut passes);
@@ -20,7 +21,7 @@ fn count(terms: &Terms, term: TermId, times: Option<u64>, passes: &mut [Option<u
         Op::Build(..) | Op::Loop { .. } => Some(args[0]),
         _ => None,
     };
-    if let Some(Op::Rows(table)) = bound.map(|bound| terms.op(bound)) {
+    if let Some(table) = bound.and_then(|bound| table_behind(terms, bound)) {
         let total = &mut passes[table.0 as usize];
         *total = total.zip(times).map(|(total, times)| total.saturating_add(times));
     }
@@ -30,5 +31,29 @@ fn count(terms: &Terms, term: TermId, times: Option<u64>, passes: &mut [Option<u
         op.binders().first().filter(|_| !matches!(op, Op::Let { .. })).map_or(args.len(), |&(_, from)| from);
     for (at, &arg) in args.iter().enumerate() {
         count(terms, arg, if at < first_inside { times } else { inside }, passes);
+    }
+}
+
+/// The table whose rows a count is of, directly or through lists that were made from them.
+fn table_behind(terms: &Terms, count: TermId) -> Option<TableId> {
+    let (mut term, mut fields) = (count, Vec::new());
+    loop {
+        term = match terms.view(term) {
+            (Op::Rows(table), _) => return Some(*table),
+            (Op::Var(var), _) if let Role::Let { value } = terms.role(*var) => value,
+            (Op::Len | Op::Otherwise | Op::Sort(_), [first, ..]) | (Op::Let { .. }, [_, first]) => *first,
+            (Op::Field(position), &[whole]) => {
+                fields.push(*position);
+                whole
+            }
+            (Op::Fold(monoid, _), &[count, _]) => {
+                let part = fields.drain(..).try_rfold(monoid, |monoid, position| match monoid {
+                    Monoid::Fields(monoids) => monoids.get(position),
+                    _ => None,
+                });
+                (*part? == Monoid::Concat).then_some(count)?
+            }
+            _ => return None,
+        };
     }
 }

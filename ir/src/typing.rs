@@ -4,6 +4,9 @@ use rustc_hash::FxHashSet;
 
 use crate::{Clause, Extent, Monoid, Op, Prim, Risk, TermId, Terms, Type};
 
+/// A literal count above this is not taken for the size of something.
+const LARGEST_SIZE: i64 = 1 << 30;
+
 impl Terms {
     /// The type of a node, or `None` if it is ill typed.
     pub(crate) fn check(&self, op: &Op, args: &[TermId]) -> Option<Type> {
@@ -96,6 +99,22 @@ impl Terms {
             Op::Fail(..) | Op::Index | Op::Replace => Risk::Fault,
             _ => Risk::None,
         }
+    }
+
+    /// Whether only a test around a loop may keep its count from being huge. A `while` has those tests in its own
+    /// condition.
+    pub fn is_unbounded(&self, term: TermId) -> bool {
+        let is_arithmetic = |part| matches!(self.op(part), Op::Prim(_) | Op::If);
+        let is_size = |part| match self.op(part) {
+            Op::Int(value) => *value <= LARGEST_SIZE,
+            Op::Var(var) => self.bound_of(*var).is_some(),
+            Op::Prim(Prim::Pow | Prim::RealToInt) => false,
+            op => {
+                *self.ty(part) != Type::Int || is_arithmetic(part) || matches!(op, Op::Len | Op::Rows(_) | Op::Fail(..))
+            }
+        };
+        let mut counts = self.op(term).binders().into_iter().filter_map(|(var, _)| self.bound_of(var));
+        counts.any(|count| !self.reachable_through(count, is_arithmetic).into_iter().all(is_size))
     }
 
     /// Whether each entry's key is a different one of a dictionary's keys, of some literals, or of the positions.

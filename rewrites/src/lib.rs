@@ -36,12 +36,14 @@ pub struct Report {
 pub fn optimise(program: Program, statistics: &dyn Statistics, options: &Options) -> (Program, Report) {
     let mut rewriter = Rewriter::new(program.terms, statistics, options);
     let root = rewriter.simplify(program.root);
+    let root = rewriter.drop_dead_state(root);
     let root = rewriter.count_by_summing(root);
     let root = rewriter.saturate(root);
     let root = rewriter.simplify(root);
     let root = rewriter.reduce_groups(root);
     let root = rewriter.drop_unused_fields(root);
     let root = rewriter.group_correlated(root);
+    let root = rewriter.memoise_by_key(root);
     let root = rewriter.bin_by_thresholds(root);
     let root = rewriter.use_dense_kernels(root);
     let root = rewriter.push_down(root);

@@ -10,6 +10,9 @@ use crate::rewriter::MOST_CELLS;
 /// A table must save this many times its own work, and each cell this much.
 const SAVING: f64 = 2.0;
 const LEAST_WORK: f64 = 12.0;
+const SHORT: f64 = 64.0;
+/// A table that saves this many times its own work is made however large it is.
+const AT_ANY_SIZE: f64 = 1000.0;
 
 /// A loop around a term.
 #[derive(Clone, Copy)]
@@ -40,17 +43,29 @@ impl Rewriter<'_> {
             return done;
         }
         let result = match self.table_for(term, around) {
-            Some((outside, vars)) => {
+            Some((outside, vars)) if !self.is_wrapping(term) => {
                 let inside = vars.iter().map(|&var| Level { var, turns: self.trips(var) });
                 let levels: Vec<_> = around[..outside].iter().copied().chain(inside).collect();
                 let element = self.memoise_within(term, &levels, memo);
                 self.at_source_of(term, |this| this.looked_up(element, &vars))
             }
-            None => self.memoise_operands(term, around, memo),
+            _ => self.memoise_operands(term, around, memo),
         };
         memo.insert(key, result);
         self.rewritten.insert(term, result);
         result
+    }
+
+    /// Whether a term is only a wrapping for its parts, which are better tabulated by themselves.
+    fn is_wrapping(&self, term: TermId) -> bool {
+        let is_constructor =
+            matches!(self.terms.op(term), Op::If | Op::Tuple | Op::Record(_) | Op::Entry | Op::List(_));
+        (is_constructor && !self.terms.ty(term).is_scalar()) || self.is_short_list(term)
+    }
+
+    /// Such a list takes no longer to make than to read back.
+    fn is_short_list(&self, term: TermId) -> bool {
+        matches!(self.terms.op(term), Op::Build(..)) && self.steps(term) <= SHORT
     }
 
     fn memoise_operands(&mut self, term: TermId, around: &[Level], memo: &mut Memo) -> TermId {
@@ -74,10 +89,6 @@ impl Rewriter<'_> {
 
     /// How many loops a term's table would stay inside, and the variables that index it.
     fn table_for(&self, term: TermId, around: &[Level]) -> Option<(usize, Vec<Var>)> {
-        let is_reduction = matches!(self.terms.op(term), Op::Fold(..) | Op::Loop { .. } | Op::While { .. });
-        if !is_reduction || around.is_empty() || self.own_work(term) < LEAST_WORK {
-            return None;
-        }
         let mut needed = self.terms.free(term).to_vec();
         self.terms.add_enclosing_variables(&mut needed);
         let is_needed = |at: usize| {
@@ -91,17 +102,26 @@ impl Rewriter<'_> {
             let cells: f64 = vars.iter().map(|&var| self.trips(var)).product();
             let evaluations: f64 = around[outside..].iter().map(|level| level.turns).product();
             let each = if self.terms.ty(term).is_scalar() { 1.0 } else { self.size(term) };
-            let fits = cells * each <= MOST_CELLS || (vars.len() == 1 && each == 1.0);
-            (fits && evaluations >= SAVING * cells).then_some((outside, vars))
+            let fits =
+                cells * each <= MOST_CELLS || (vars.len() == 1 && each == 1.0) || evaluations >= AT_ANY_SIZE * cells;
+            let pays = evaluations >= SAVING * cells && self.work_given(term, &vars) >= LEAST_WORK;
+            let is_safe = !self.dependent_parts(term, &vars).into_iter().any(|part| self.terms.is_unbounded(part));
+            (fits && pays && is_safe).then_some((outside, vars))
         })
     }
 
-    /// The work of a loop, without what is hoisted out of it.
-    fn own_work(&self, term: TermId) -> f64 {
-        let vars: Vec<_> = self.terms.op(term).binders().into_iter().map(|(var, _)| var).collect();
-        let inside = self.terms.args(term).iter().flat_map(|&arg| self.dependent_parts(arg, &vars));
-        let per_turn: f64 = inside.map(|part| if self.terms.op(part).loops() { LEAST_WORK } else { 1.0 }).sum();
-        per_turn * vars.iter().map(|&var| self.trips(var)).product::<f64>()
+    /// The work in a term's loops, without what is hoisted out of the loops over these variables.
+    fn work_given(&self, term: TermId, vars: &[Var]) -> f64 {
+        let loops = self
+            .dependent_parts(term, vars)
+            .into_iter()
+            .filter(|&part| self.terms.op(part).loops() && !self.is_short_list(part));
+        let work = |part| {
+            let own: Vec<_> = self.terms.op(part).binders().into_iter().map(|(var, _)| var).collect();
+            let inside = self.terms.args(part).last().map_or(0, |&body| self.dependent_parts(body, &own).len());
+            self.steps(part) * inside.max(1) as f64
+        };
+        loops.map(work).sum()
     }
 
     fn looked_up(&mut self, term: TermId, vars: &[Var]) -> TermId {

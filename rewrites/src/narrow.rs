@@ -23,8 +23,8 @@ impl Rewriter<'_> {
         }
     }
 
-    /// For each list, the fields that are read of its elements, or `None` if it or they are used whole.
-    fn fields_used(&self, root: TermId) -> FxHashMap<TermId, Option<BTreeSet<usize>>> {
+    /// The fields that are read of each record, or of each list's elements, or `None` if it or they are used whole.
+    pub fn fields_used(&self, root: TermId) -> FxHashMap<TermId, Option<BTreeSet<usize>>> {
         let mut used = FxHashMap::from_iter([(root, None)]);
         for term in self.terms.reachable(root).into_iter().rev() {
             let (op, args) = self.terms.view(term);
@@ -68,12 +68,17 @@ impl Rewriter<'_> {
         let count = self.terms.length(stored);
         let var = self.terms.fresh_index(count, "row");
         let element = self.look_up(stored, &[var]);
+        let element = self.padded(&ty, used, element);
+        Some(self.terms.add(Op::Build(var, extent), &[count, element]))
+    }
+
+    /// A record of this type, with the used fields from `stored`, and zeros for the rest.
+    pub fn padded(&mut self, ty: &Type, used: &BTreeSet<usize>, stored: TermId) -> TermId {
         let field = |(position, ty): (usize, &Type)| match used.iter().position(|&kept| kept == position) {
-            Some(at) => self.terms.field(element, at),
+            Some(at) => self.terms.field(stored, at),
             None => self.terms.zero(ty.clone()),
         };
         let fields: Vec<_> = ty.fields().enumerate().map(field).collect();
-        let element = self.assemble(&ty, &fields);
-        Some(self.terms.add(Op::Build(var, extent), &[count, element]))
+        self.assemble(ty, &fields)
     }
 }

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use rw_ir::{
-    Clause, Comprehension, Estimator, Extent, Mark, Monoid, Op, Prim, Program, Risk, Role, Statistics, Step, TermId,
-    Terms, Type, Var,
+    Clause, Comprehension, Estimator, Extent, Mark, Monoid, Op, Prim, Program, Risk, Statistics, Step, TermId, Terms,
+    Type, Var,
 };
 
 use crate::catalogue::rule_named;
@@ -98,7 +98,7 @@ impl<'a> Rewriter<'a> {
 
     /// The number of values of a variable that ranges over a short list of known length, such as a model's features.
     pub fn feature_count(&self, var: Var) -> Option<usize> {
-        let Role::Index { count } = self.terms.role(var) else { return None };
+        let count = self.terms.bound_of(var)?;
         self.terms.as_int(count).filter(|count| (1..=MOST_FEATURES).contains(count)).map(|count| count as usize)
     }
 
@@ -175,6 +175,33 @@ impl<'a> Rewriter<'a> {
     pub fn is_risky(&self, fold: TermId) -> bool {
         let (op, args) = self.terms.view(fold);
         self.terms.risk(fold) == Risk::Fault || self.terms.own_risk(op, args, self.terms.ty(fold)) != Risk::None
+    }
+
+    /// Whether a term might not end, or nearly not, for values of these variables that the program does not give it.
+    /// No fallback can catch that, so such a term is only evaluated where it is written.
+    pub fn may_run_long(&self, term: TermId, vars: &[Var]) -> bool {
+        let is_long = |part| matches!(self.terms.op(part), Op::While { .. }) || self.terms.is_unbounded(part);
+        self.dependent_parts(term, vars).into_iter().any(is_long)
+    }
+
+    /// Whether a fold's clauses and body may be evaluated on more rows than it reaches.
+    pub fn may_read_more(&self, fold: &Comprehension) -> bool {
+        let rows = fold.variables();
+        let is_safe = |(clause, operand): &(Clause, TermId)| {
+            let is_long = clause
+                .variable()
+                .is_some_and(|_| self.terms.mentions_any(*operand, &rows) && *self.terms.op(*operand) != Op::Len);
+            !is_long && !self.may_run_long(*operand, &rows)
+        };
+        fold.clauses.iter().all(is_safe) && !self.may_run_long(fold.body, &rows)
+    }
+
+    /// The expected steps of a term's own loop.
+    pub fn steps(&self, term: TermId) -> f64 {
+        match self.terms.op(term).binders().as_slice() {
+            [] => self.size(term),
+            binders => binders.iter().map(|&(var, _)| self.trips(var)).product(),
+        }
     }
 
     /// `attempt`, and if that fails, `original`: so only the errors of the original are seen.

@@ -27,7 +27,7 @@ impl Rewriter<'_> {
     }
 
     /// An equality's side that depends on these rows, and its side that depends on other variables only.
-    pub(super) fn key_and_probe(&self, test: TermId, rows: &[Var]) -> Option<(TermId, TermId)> {
+    pub fn key_and_probe(&self, test: TermId, rows: &[Var]) -> Option<(TermId, TermId)> {
         let [a, b] = self.equality(test)?;
         [(a, b), (b, a)].into_iter().find(|&(key, probe)| {
             self.terms.mentions_any(key, rows)
@@ -60,7 +60,7 @@ impl Rewriter<'_> {
             }
         }
         let is_short = |&var: &Var| self.feature_count(var).is_some_and(|count| (count as f64) < GROUPING);
-        if keys.is_empty() || rows.iter().all(is_short) {
+        if keys.is_empty() || rows.iter().all(is_short) || !self.may_read_more(&fold) {
             return None;
         }
         let (key, probe) = (self.key(&keys), self.key(&probes));

@@ -19,7 +19,7 @@ impl Rewriter<'_> {
         let fold = self.terms.comprehension(term)?;
         let (Op::Entry, &[key, value]) = self.terms.view(fold.body) else { return None };
         (Monoid::addition(self.terms.ty(term))? == fold.monoid).then_some(())?;
-        let join = self.join_of(&fold.clauses).filter(|join| join.relations.len() > 1)?;
+        let join = self.join_of(&fold.clauses).filter(|join| join.relations.len() > 1 && self.may_read_more(&fold))?;
         let root = self.owners(key, &join.variables()).into_iter().at_most_one().ok()?.unwrap_or(join.smallest());
         let fields = match self.terms.view(value) {
             (Op::Tuple | Op::Record(_), fields @ [_, ..]) => fields.to_vec(),

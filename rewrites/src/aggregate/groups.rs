@@ -137,7 +137,7 @@ impl Rewriter<'_> {
         let is_known = |var| self.terms.mentions(groups, var) || rows.variables().contains(&var);
         let is_own =
             self.terms.free(value).iter().copied().all(is_known) && !self.terms.reachable(value).contains(&groups);
-        is_own.then_some((reach, fold.monoid, value))
+        (is_own && !self.may_run_long(value, &rows.variables())).then_some((reach, fold.monoid, value))
     }
 
     fn read_reduction(

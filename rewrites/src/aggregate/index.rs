@@ -33,7 +33,11 @@ impl Rewriter<'_> {
         let stops_early = matches!(fold.monoid, Monoid::Any | Monoid::All) && self.terms.risk(fold.body) == Risk::Fault;
         let is_fixed = |&(clause, operand): &(Clause, TermId)| match clause {
             Clause::For(_) => self.terms.mentions_any(operand, &rows),
-            Clause::If => self.terms.risk(operand) == Risk::Fault || self.key_and_probe(operand, &rows).is_some(),
+            Clause::If => {
+                self.terms.risk(operand) == Risk::Fault
+                    || self.may_run_long(operand, &rows)
+                    || self.key_and_probe(operand, &rows).is_some()
+            }
         };
         if stops_early || fold.clauses.iter().any(is_fixed) {
             return None;
@@ -89,7 +93,7 @@ impl Rewriter<'_> {
                     keys.push(key);
                     probes.push(probe);
                 }
-                _ if may_move && is_own(test) => own.push((clause, test)),
+                _ if may_move && is_own(test) && !self.may_run_long(test, &[var]) => own.push((clause, test)),
                 _ => {
                     // Rows that are never looked up would no longer reach a test that can fail.
                     may_move &= self.terms.risk(test) != Risk::Fault;

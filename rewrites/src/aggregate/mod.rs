@@ -6,6 +6,7 @@ mod group_by;
 mod groups;
 mod index;
 mod join;
+mod keys;
 mod monomial;
 mod owners;
 mod push_down;

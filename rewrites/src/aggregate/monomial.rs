@@ -5,7 +5,7 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rw_ir::{Mark, Op, Prim, TermId, Var};
+use rw_ir::{Mark, Op, Prim, Role, TermId, Var};
 
 use super::join::Join;
 use crate::Rewriter;
@@ -50,7 +50,8 @@ impl Rewriter<'_> {
         if self.owners(term, rows).len() <= 1 {
             return true;
         }
-        let vars = self.feature_variables(term, rows);
+        let mut vars = self.terms.free(term).to_vec();
+        vars.retain(|var| self.feature_count(*var).is_some() && !rows.contains(var));
         self.positions(&vars).is_some_and(|positions| {
             positions.iter().all(|position| {
                 let element = self.specialise(term, &vars, position);
@@ -60,8 +61,11 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn feature_variables(&self, term: TermId, except: &[Var]) -> Vec<Var> {
-        let free = self.terms.free(term).iter().copied();
-        free.filter(|&var| self.feature_count(var).is_some() && !except.contains(&var)).collect()
+        let free = || self.terms.free(term).iter().copied();
+        // A term that changes with a loop's state is needed for only one of its steps at a time.
+        let has_state = free().any(|var| matches!(self.terms.role(var), Role::State { .. }));
+        let is_position = |var| !has_state || matches!(self.terms.role(var), Role::Index { .. });
+        free().filter(|&var| self.feature_count(var).is_some() && is_position(var) && !except.contains(&var)).collect()
     }
 
     fn positions(&self, vars: &[Var]) -> Option<Vec<Vec<usize>>> {

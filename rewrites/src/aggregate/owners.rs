@@ -27,10 +27,10 @@ struct Owner {
 /// Values, each with its position. Those of no small table are under `None`.
 type ByOwner = IndexMap<Option<Owner>, Vec<(usize, TermId)>>;
 
-struct Scan {
-    rows: Vec<Var>,
+pub(super) struct Scan {
+    pub rows: Vec<Var>,
     /// The variables from outside it that no loop inside it shadows.
-    outer: Vec<Var>,
+    pub outer: Vec<Var>,
     /// For each of `rows`, how often a value that depends on no later one is computed.
     turns: Vec<f64>,
 }
@@ -41,7 +41,7 @@ impl Rewriter<'_> {
     }
 
     /// A fold or list over rows, with fresh variables.
-    fn open_scan(&mut self, term: TermId) -> Option<(Comprehension, Scan)> {
+    pub(super) fn open_scan(&mut self, term: TermId) -> Option<(Comprehension, Scan)> {
         let fold = match self.terms.view(term) {
             (&Op::Build(var, _), &[count, element]) => {
                 let fresh = self.terms.fresh_index(count, &self.terms.var_name(var).clone());
@@ -61,14 +61,21 @@ impl Rewriter<'_> {
         Some((fold, Scan { rows, outer, turns }))
     }
 
+    /// The inverse of [`Self::open_scan`].
+    pub(super) fn close_scan(&mut self, opened: TermId, fold: &Comprehension) -> TermId {
+        match (self.terms.op(opened).clone(), fold.clauses[0]) {
+            (Op::Build(_, extent), (Clause::For(var), count)) => {
+                self.terms.add(Op::Build(var, extent), &[count, fold.body])
+            }
+            _ => self.close(fold),
+        }
+    }
+
     fn memoise_rows(&mut self, term: TermId) -> Option<TermId> {
         let (fold, scan) = self.open_scan(term)?;
         let body = self.with_row_tables(fold.body, &scan, &mut FxHashMap::default());
-        let after = match self.terms.op(term).clone() {
-            _ if body == fold.body => return None,
-            Op::Build(_, extent) => self.terms.add(Op::Build(scan.rows[0], extent), &[fold.clauses[0].1, body]),
-            _ => self.close(&Comprehension { body, ..fold }),
-        };
+        (body != fold.body).then_some(())?;
+        let after = self.close_scan(term, &Comprehension { body, ..fold });
         // The tables also have the rows that join nothing.
         let after = if self.terms.risk(term) == Risk::Fault { self.with_fallback(after, term) } else { after };
         Some(self.step("memoise_by_row", term, after))
@@ -120,7 +127,7 @@ impl Rewriter<'_> {
         if !matches!(self.terms.ty(term), Type::Real | Type::Int | Type::Bool) {
             return None;
         }
-        let owner = self.owner(term, scan)?;
+        let owner = self.owner(term, scan).filter(|_| !self.may_run_long(term, &scan.rows))?;
         let parts = self.dependent_parts(term, &scan.rows);
         let work = |&part: &TermId| match self.terms.op(part) {
             Op::Cell(_) => 1.0,

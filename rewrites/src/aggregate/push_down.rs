@@ -72,7 +72,8 @@ impl Rewriter<'_> {
         {
             return None;
         }
-        let join = self.join_of(&fold.clauses).filter(|join| !join_trees(join).is_empty())?;
+        let join =
+            self.join_of(&fold.clauses).filter(|join| !join_trees(join).is_empty() && self.may_read_more(&fold))?;
         let axes = self.axes_of(fold.body, &features, &join)?;
         Some(Sum { fold, join, features, axes })
     }

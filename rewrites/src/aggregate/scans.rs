@@ -65,7 +65,9 @@ impl Rewriter<'_> {
         short.retain(|var| !long.contains(var));
         let cells: f64 = short.iter().map(|&var| self.trips(var)).product();
         let keeps_rows = matches!(self.terms.op(fold), Op::Fold(Monoid::Concat | Monoid::Disjoint, _));
-        if cells > MOST_ACCUMULATORS || keeps_rows { Vec::new() } else { short }
+        // The tests around a `while` are in its condition, but those around a count are not.
+        let is_unbounded = self.dependent_parts(fold, &short).into_iter().any(|part| self.terms.is_unbounded(part));
+        if cells > MOST_ACCUMULATORS || keeps_rows || is_unbounded { Vec::new() } else { short }
     }
 
     fn share_scan(&mut self, folds: &[TermId]) -> Option<Vec<TermId>> {

@@ -21,7 +21,7 @@ impl Rewriter<'_> {
         self.rewrite_hot(root, |this, term| {
             let fold = this.terms.open_fold(term)?;
             // Each running total is a copy, which a list or a dictionary would make quadratic.
-            if !fold.monoid.commutes() || !is_flat(this.terms.ty(term)) {
+            if !fold.monoid.commutes() || !is_flat(this.terms.ty(term)) || !this.may_read_more(&fold) {
                 return None;
             }
             let after = (0..fold.clauses.len()).find_map(|at| this.histogram(&fold, at))?;

@@ -3,7 +3,7 @@
 //! Its rounding error is about the *magnitude* of its terms: the body with each coefficient replaced by its absolute
 //! value and each atom by its root mean square. Those moments are sums like the others, and share their scans.
 
-use rw_ir::{Comprehension, Mark, Monoid, Prim, Role, TermId, Type, Var};
+use rw_ir::{Clause, Comprehension, Mark, Monoid, Prim, Role, TermId, Type, Var};
 
 use super::expand::Polynomial;
 use crate::Rewriter;
@@ -25,30 +25,30 @@ impl Rewriter<'_> {
             let is_centred = self.is_within(magnitude, MOST_OFFSET, spread);
             accurate = self.terms.or(is_centred, accurate);
         }
+        // With `inf` among the values, multiplying out can turn `inf` into `nan`. With `nan`, every way gives `nan`.
+        let infinity = self.terms.real(f64::INFINITY);
+        let (is_finite, is_nan) =
+            (self.terms.prim(Prim::Lt, &[total, infinity]), self.terms.prim(Prim::Ne, &[total, total]));
+        accurate = self.terms.and(is_finite, accurate);
+        accurate = self.terms.or(accurate, is_nan);
         // A factor that is not finite shows in its product with an empty sum, but is lost if it moves into it.
         let mut pending = vec![body];
         while let Some(part) = pending.pop() {
             pending.extend(part.parts());
-            if let Polynomial::Series(var, _) = part
-                && let Some(count) = self.terms.bound_of(*var)
-            {
-                let zero = self.terms.int(0);
-                let is_whole = self.terms.free(count).iter().all(|&var| self.terms.mentions(result, var));
-                let has_terms =
-                    if is_whole { self.terms.prim(Prim::Lt, &[zero, count]) } else { self.terms.bool(false) };
-                let has_terms = self.fold_constants(has_terms).unwrap_or(has_terms);
+            if let Polynomial::Series(clauses, _) = part {
+                let has_terms = self.has_terms(clauses);
+                let is_in_scope = self.terms.free(has_terms).iter().all(|&var| self.terms.mentions(result, var));
+                let has_terms = if is_in_scope { has_terms } else { self.terms.bool(false) };
                 accurate = self.terms.and(has_terms, accurate);
             }
         }
         accurate
     }
 
-    /// `value <= times * scale`, but true for `nan`, which the sum as written would give too.
     fn is_within(&mut self, value: TermId, times: f64, scale: TermId) -> TermId {
         let times = self.terms.real(times);
         let most = self.terms.prim(Prim::Mul, &[times, scale]);
-        let exceeds = self.terms.prim(Prim::Lt, &[most, value]);
-        self.terms.prim(Prim::Not, &[exceeds])
+        self.terms.prim(Prim::Le, &[value, most])
     }
 
     fn magnitude(&mut self, fold: &Comprehension, polynomial: &Polynomial) -> TermId {
@@ -110,10 +110,12 @@ impl Rewriter<'_> {
     fn factorised(&self, polynomial: &Polynomial) -> Vec<Polynomial> {
         match polynomial {
             Polynomial::Product(factors) => factors.iter().flat_map(|factor| self.factorised(factor)).collect(),
-            Polynomial::Series(var, term) => {
-                let varies = |factor: &Polynomial| self.mentions_where(factor, &|other| other == var);
+            Polynomial::Series(clauses, term) => {
+                let varies = |factor: &Polynomial| {
+                    self.mentions_where(factor, &|&var| clauses.iter().any(|&(clause, _)| clause == Clause::For(var)))
+                };
                 let (inside, mut shared): (Vec<_>, Vec<_>) = self.factorised(term).into_iter().partition(varies);
-                shared.push(Polynomial::Series(*var, Box::new(Polynomial::Product(inside))));
+                shared.push(Polynomial::Series(clauses.clone(), Box::new(Polynomial::Product(inside))));
                 shared
             }
             Polynomial::Sum(terms) => {

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
-use rw_ir::{Clause, Op, Prim, Role, TermId, Var};
+use rw_ir::{Clause, Op, Prim, TermId, Var};
 
 use crate::Rewriter;
 use crate::rewriter::{Clauses, MOST_CELLS, operator_work};
@@ -159,7 +159,7 @@ impl Rewriter<'_> {
     /// A table of sums must be no larger than the data that it sums up: a matrix of features by features is not
     /// worth keeping for fewer rows than features.
     fn is_worth_a_table(&self, fold: TermId, rows: f64) -> bool {
-        let indices = self.terms.free(fold).iter().filter(|&&var| matches!(self.terms.role(var), Role::Index { .. }));
+        let indices = self.terms.free(fold).iter().filter(|&&var| self.terms.bound_of(var).is_some());
         let lengths: Vec<_> = indices.map(|&var| self.trips(var)).collect();
         let (cells, longest) = (lengths.iter().product::<f64>(), lengths.iter().copied().fold(1.0, f64::max));
         let is_over_features = self.terms.op(fold).binders().iter().all(|&(var, _)| self.feature_count(var).is_some());

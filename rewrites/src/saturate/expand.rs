@@ -24,8 +24,8 @@ pub(super) enum Polynomial {
     Atom(TermId),
     Sum(Vec<Polynomial>),
     Product(Vec<Polynomial>),
-    /// A sum over an index whose count does not depend on the row.
-    Series(Var, Box<Polynomial>),
+    /// A sum whose clauses do not depend on the row.
+    Series(Vec<(Clause, TermId)>, Box<Polynomial>),
 }
 
 impl Polynomial {
@@ -110,10 +110,12 @@ impl Rewriter<'_> {
         Some(match (&node.op, &*node.args) {
             (Op::Prim(Prim::Mul), &[a, b]) => Polynomial::product([self.read(a, reading)?, self.read(b, reading)?]),
             (Op::Prim(Prim::Neg), &[a]) => Polynomial::product([minus_one, self.read(a, reading)?]),
-            (Op::Prim(Prim::Div), &[a, b]) if !self.terms.mentions_any(b, reading.rows) => {
+            (Op::Prim(Prim::Div), &[a, b])
+                if !self.is_one(a) && (!self.terms.mentions_any(b, reading.rows) || may_open(self)) =>
+            {
                 let one = self.terms.real(1.0);
-                let inverse = Polynomial::Coefficient(self.terms.prim(Prim::Div, &[one, b]));
-                Polynomial::product([inverse, self.read(a, reading)?])
+                let inverse = self.terms.prim(Prim::Div, &[one, b]);
+                Polynomial::product([self.read(inverse, reading)?, self.read(a, reading)?])
             }
             (Op::Prim(Prim::Add), &[a, b]) if may_open(self) => {
                 Polynomial::Sum(vec![self.read(a, reading)?, self.read(b, reading)?])
@@ -121,12 +123,12 @@ impl Rewriter<'_> {
             (Op::Prim(Prim::Sub), &[a, b]) if may_open(self) => {
                 Polynomial::Sum(vec![self.read(a, reading)?, Polynomial::product([minus_one, self.read(b, reading)?])])
             }
-            (Op::Fold(Monoid::Add, clauses), &[count, body])
-                if let [Clause::For(var)] = **clauses
-                    && !self.terms.mentions_any(count, reading.rows)
+            (Op::Fold(Monoid::Add, kinds), [operands @ .., body])
+                if !operands.iter().any(|&operand| self.terms.mentions_any(operand, reading.rows))
                     && may_open(self) =>
             {
-                Polynomial::Series(var, Box::new(self.read(body, reading)?))
+                let clauses = kinds.iter().copied().zip(operands.iter().copied()).collect();
+                Polynomial::Series(clauses, Box::new(self.read(*body, reading)?))
             }
             _ if is_bound => return None,
             _ => Polynomial::Atom(term),
@@ -152,7 +154,7 @@ impl Rewriter<'_> {
                 self.terms.if_else(accurate, expanded, fallback)
             }
         };
-        let (any, zero) = (self.has_terms(fold), self.number(0, &ty));
+        let (any, zero) = (self.has_terms(&fold.clauses), self.number(0, &ty));
         Some(self.terms.if_else(any, checked, zero))
     }
 
@@ -175,10 +177,7 @@ impl Rewriter<'_> {
         }
         let parts: Vec<_> = polynomial.parts().iter().map(|part| self.evaluate(part, value)).collect();
         let combined = match polynomial {
-            Polynomial::Series(var, _) => self
-                .terms
-                .bound_of(*var)
-                .map(|count| self.terms.fold(Monoid::Add, &[(Clause::For(*var), count)], parts[0])),
+            Polynomial::Series(clauses, _) => Some(self.terms.fold(Monoid::Add, clauses, parts[0])),
             Polynomial::Sum(_) => self.chain(Prim::Add, &parts),
             _ => self.chain(Prim::Mul, &parts),
         };

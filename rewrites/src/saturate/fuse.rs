@@ -1,8 +1,9 @@
 //! Rules that bring a fold's terms into view: they fuse the lists that it reads, and split the values that it adds.
 
-use rw_ir::{Clause, Comprehension, Monoid, Op, Prim, TermId, Type, Var};
+use rw_ir::{Clause, Comprehension, Monoid, Op, Prim, Role, TermId, Type, Var};
 
 use crate::Rewriter;
+use crate::rewriter::Clauses;
 
 impl Rewriter<'_> {
     pub(super) fn inline_elements(&mut self, term: TermId) -> Option<TermId> {
@@ -33,6 +34,11 @@ impl Rewriter<'_> {
         match self.terms.view(list) {
             _ if !wanted => None,
             (&Op::Build(var, _), &[_, element]) => Some(self.terms.substitute(element, &[(var, position)])),
+            (Op::If, &[test, a, b]) if self.terms.ty(list).length().is_some() => {
+                let [a, b] = [a, b]
+                    .map(|list| self.element_of(list, position, true).unwrap_or_else(|| self.terms.at(list, position)));
+                Some(self.terms.if_else(test, a, b))
+            }
             // A row of a matrix that is made by columns.
             (Op::At, &[matrix, row]) => {
                 let row = self.element_of(matrix, row, wanted)?;
@@ -95,13 +101,38 @@ impl Rewriter<'_> {
         if extent.length().is_some() {
             return Some(sums);
         }
-        let (any, none) = (self.has_terms(&fold), self.terms.zero(ty));
+        let (any, none) = (self.has_terms(&fold.clauses), self.terms.zero(ty));
         Some(self.terms.if_else(any, sums, none))
     }
 
+    /// A sum with a choice among its factors, as one sum for each branch.
+    pub(super) fn split_branches(&mut self, term: TermId) -> Option<TermId> {
+        let fold = self
+            .terms
+            .comprehension(term)
+            .filter(|fold| fold.monoid == Monoid::Add && *self.terms.ty(term) == Type::Real)?;
+        let mut factors = self.operands_of(Prim::Mul, fold.body);
+        let changes_in_a_loop = |&var| matches!(self.terms.role(var), Role::State { .. });
+        let is_worth_it = |&factor: &TermId| match self.terms.view(factor) {
+            (Op::If, &[test, ..]) => {
+                self.terms.free(factor).iter().any(changes_in_a_loop)
+                    && !self.terms.free(test).iter().any(changes_in_a_loop)
+            }
+            _ => false,
+        };
+        let choice = factors.iter().copied().find(is_worth_it)?;
+        let &[test, a, b] = self.terms.args(choice) else { return None };
+        let others = factors.extract_if(.., |factor| *factor != choice).collect::<Vec<_>>();
+        let sums = [(test, a), (self.terms.prim(Prim::Not, &[test]), b)].map(|(test, branch)| {
+            let body = self.chain(Prim::Mul, &[vec![branch; factors.len()], others.clone()].concat()).unwrap_or(branch);
+            self.terms.fold(Monoid::Add, &[&fold.clauses[..], &[(Clause::If, test)]].concat(), body)
+        });
+        Some(self.terms.prim(Prim::Add, &sums))
+    }
+
     /// The test that a fold has terms.
-    pub(super) fn has_terms(&mut self, fold: &Comprehension) -> TermId {
-        let (zero, count) = (self.terms.real(0.0), self.count(&fold.clauses, &Type::Real));
+    pub(super) fn has_terms(&mut self, clauses: &Clauses) -> TermId {
+        let (zero, count) = (self.terms.real(0.0), self.count(clauses, &Type::Real));
         let test = self.terms.prim(Prim::Lt, &[zero, count]);
         self.simplify(test)
     }

@@ -121,11 +121,12 @@ impl Graph {
 
 impl<'a> Rewriter<'a> {
     /// The rules that take the fold that they match apart. `expand` waits until none applies.
-    const FUSIONS: [Applier<'a>; 4] = [
+    const FUSIONS: [Applier<'a>; 5] = [
         ("inline_elements", Self::inline_elements),
         ("fuse", Self::fuse),
         ("sum_of_records", Self::sum_of_records),
         ("sum_of_vectors", Self::sum_of_vectors),
+        ("split_branches", Self::split_branches),
     ];
 
     pub fn saturate(&mut self, root: TermId) -> TermId {

@@ -1,6 +1,6 @@
 //! The normal form of a fold: one test to a clause, each as early as is safe.
 
-use rw_ir::{Clause, Comprehension, Monoid, Op, Risk, TermId};
+use rw_ir::{Clause, Comprehension, Monoid, Op, Prim, Risk, TermId};
 
 use crate::Rewriter;
 use crate::rewriter::Clauses;
@@ -34,6 +34,16 @@ impl Rewriter<'_> {
             (Op::If, &[test, value, none]) if self.terms.is_identity(&monoid, none) => {
                 clauses.push((Clause::If, test));
                 body = value;
+            }
+            (Op::If, &[test, none, value]) if self.terms.is_identity(&monoid, none) => {
+                clauses.push((Clause::If, self.terms.prim(Prim::Not, &[test])));
+                body = value;
+            }
+            // A search for an equal key can use an index.
+            (Op::Prim(Prim::Ne | Prim::Not), _) if monoid == Monoid::All => {
+                let fails = self.terms.prim(Prim::Not, &[body]);
+                let some_fail = self.terms.fold(Monoid::Any, &clauses, fails);
+                return Some(self.terms.prim(Prim::Not, &[some_fail]));
             }
             _ if monoid == Monoid::Any && self.terms.as_bool(body).is_none() => {
                 clauses.push((Clause::If, body));

@@ -1,18 +1,26 @@
 //! Sequential loops that are really sums or comprehensions.
 
-use rw_ir::{Clause, Monoid, Op, Prim, Role, TermId, Type, Var};
+use rustc_hash::FxHashMap;
+use rw_ir::{Clause, Monoid, Op, Prim, TermId, Terms, Type, Var};
 
 use crate::Rewriter;
 
 /// What one step of a loop does to a part of its state.
+#[derive(Clone)]
 enum Change {
     Nothing,
     Adds(Monoid, TermId),
 }
 
+/// The state of a loop, and the changes that are known, by the next and the current value.
+struct Step {
+    state: Var,
+    known: FxHashMap<(TermId, TermId), Option<Change>>,
+}
+
 impl Rewriter<'_> {
     /// The count, the initial state and the next one, with fresh variables: an index as a fold has, and the state.
-    fn open_loop(&mut self, term: TermId) -> Option<(Var, Var, [TermId; 3])> {
+    pub(super) fn open_loop(&mut self, term: TermId) -> Option<(Var, Var, [TermId; 3])> {
         let (&Op::Loop { index, state }, &[count, initial, next]) = self.terms.view(term) else { return None };
         let position = self.terms.fresh_index(count, &self.terms.var_name(index).clone());
         let current = self.terms.fresh(self.terms.role(state), self.terms.var_name(state).clone());
@@ -22,17 +30,30 @@ impl Rewriter<'_> {
     }
 
     /// The parts of a state with their next values: each variable of the loop is one.
-    fn parts(&mut self, whole: TermId) -> Vec<TermId> {
+    pub(super) fn parts(&mut self, whole: TermId) -> Vec<TermId> {
         match self.terms.ty(whole).fields().count() {
             0 => vec![whole],
             count => (0..count).map(|position| self.field_of_branches(whole, position)).collect(),
         }
     }
 
-    fn field_of_branches(&mut self, whole: TermId, position: usize) -> TermId {
-        let (Op::If, &[test, a, b]) = self.terms.view(whole) else { return self.terms.field(whole, position) };
-        let [a, b] = [a, b].map(|branch| self.field_of_branches(branch, position));
-        if a == b { a } else { self.terms.if_else(test, a, b) }
+    /// A field of a state, taken inside any choice of states. Choices that share branches are visited once.
+    pub(super) fn field_of_branches(&mut self, whole: TermId, position: usize) -> TermId {
+        let ty = self.terms.ty(whole).clone();
+        let is_choice = |terms: &Terms, term| *terms.op(term) == Op::If && *terms.ty(term) == ty;
+        let mut fields = FxHashMap::default();
+        for term in self.terms.reachable_through(whole, |term| is_choice(&self.terms, term)) {
+            let field = match self.terms.args(term) {
+                &[test, a, b] if is_choice(&self.terms, term) => match [fields[&a], fields[&b]] {
+                    [a, b] if a == b => a,
+                    [a, b] => self.terms.if_else(test, a, b),
+                },
+                _ if *self.terms.ty(term) == ty => self.terms.field(term, position),
+                _ => continue,
+            };
+            fields.insert(term, field);
+        }
+        fields[&whole]
     }
 
     /// The inverse of [`Self::parts`].
@@ -51,7 +72,7 @@ impl Rewriter<'_> {
         let current = self.terms.var(state);
         let mut results = Vec::new();
         for (initial, current, next) in itertools::izip!(self.parts(initial), self.parts(current), self.parts(next)) {
-            results.push(match self.change(next, current, state)? {
+            results.push(match self.change(next, current, &mut Step { state, known: FxHashMap::default() })? {
                 Change::Nothing => initial,
                 Change::Adds(monoid, delta) => {
                     let total = self.terms.fold(monoid.clone(), &[(Clause::For(index), count)], delta);
@@ -63,24 +84,50 @@ impl Rewriter<'_> {
     }
 
     /// How `next` differs from `current`, if it does so by terms that do not depend on the state.
-    fn change(&mut self, next: TermId, current: TermId, state: Var) -> Option<Change> {
+    fn change(&mut self, next: TermId, current: TermId, step: &mut Step) -> Option<Change> {
         if next == current {
             return Some(Change::Nothing);
         }
+        if let Some(known) = step.known.get(&(next, current)) {
+            return known.clone();
+        }
+        let change = self.first_change(next, current, step);
+        step.known.insert((next, current), change.clone());
+        change
+    }
+
+    fn first_change(&mut self, next: TermId, current: TermId, step: &mut Step) -> Option<Change> {
         let node = self.terms.node(next).clone();
-        let is_free = |term| !self.terms.mentions(term, state);
+        let is_free = |term| !self.terms.mentions(term, step.state);
         match (node.op, &*node.args) {
             (Op::Prim(Prim::Add), &[a, b]) | (Op::Prim(Prim::Add), &[b, a]) if is_free(b) => {
-                self.change_then_add(a, current, state, Monoid::Add, b)
+                self.change_then_add(a, current, step, Monoid::Add, b)
             }
             // The negative of the least int overflows.
             (Op::Prim(Prim::Sub), &[a, b]) if is_free(b) && *self.terms.ty(b) == Type::Real => {
                 let negative = self.terms.prim(Prim::Neg, &[b]);
-                self.change_then_add(a, current, state, Monoid::Add, negative)
+                self.change_then_add(a, current, step, Monoid::Add, negative)
             }
-            (Op::Combine(monoid), &[a, b]) if is_free(b) => self.change_then_add(a, current, state, monoid, b),
+            (Op::Combine(monoid), &[a, b]) if is_free(b) => self.change_then_add(a, current, step, monoid, b),
+            (Op::Insert, &[dictionary, key, value]) if is_free(key) => {
+                let found = self.terms.add(Op::Get, &[dictionary, key]);
+                let old = self.terms.add(Op::Unwrap, &[found]);
+                let Change::Adds(monoid, delta) = self.change(value, old, step)? else { return None };
+                // An absent key reads as zero, which must be what the monoid starts from.
+                (monoid == Monoid::Concat || Monoid::addition(self.terms.ty(old))? == monoid).then_some(())?;
+                let entry = self.terms.add(Op::Entry, &[key, delta]);
+                self.change_then_add(dictionary, current, step, monoid.by_key(), entry)
+            }
             (Op::If, &[test, a, b]) if is_free(test) => {
-                let changes = [self.change(a, current, state)?, self.change(b, current, state)?];
+                // An `if` with no `else` adds to whatever came before it.
+                if b != current
+                    && let Some(Change::Adds(monoid, more)) = self.change(a, b, step)
+                {
+                    let none = self.identity(&monoid, &self.terms.ty(next).clone());
+                    let more = self.terms.if_else(test, more, none);
+                    return self.change_then_add(b, current, step, monoid, more);
+                }
+                let changes = [self.change(a, current, step)?, self.change(b, current, step)?];
                 let (monoid, ty) = (changes.iter().find_map(Change::monoid)?.clone(), self.terms.ty(next).clone());
                 let [a, b] = changes.map(|change| self.delta(change, &monoid, &ty));
                 Some(Change::Adds(monoid, self.terms.if_else(test, a?, b?)))
@@ -88,7 +135,7 @@ impl Rewriter<'_> {
             (Op::Tuple | Op::Record(_), fields @ [_, ..]) => {
                 let (mut monoids, mut deltas) = (Vec::new(), Vec::new());
                 for (&next, current) in fields.iter().zip(self.parts(current)) {
-                    let (change, ty) = (self.change(next, current, state)?, self.terms.ty(next).clone());
+                    let (change, ty) = (self.change(next, current, step)?, self.terms.ty(next).clone());
                     let monoid = change.monoid().cloned().or_else(|| Monoid::addition(&ty))?;
                     deltas.push(self.delta(change, &monoid, &ty)?);
                     monoids.push(monoid);
@@ -100,7 +147,7 @@ impl Rewriter<'_> {
                 let position = self.terms.fresh_index(count, &self.terms.var_name(var).clone());
                 let (read, current) = (self.terms.var(position), self.look_up(current, &[position]));
                 let element = self.terms.substitute(element, &[(var, read)]);
-                let Change::Adds(monoid, delta) = self.change(element, current, state)? else { return None };
+                let Change::Adds(monoid, delta) = self.change(element, current, step)? else { return None };
                 Some(Change::Adds(monoid.each(), self.terms.add(Op::Build(position, extent), &[count, delta])))
             }
             _ => None,
@@ -111,11 +158,11 @@ impl Rewriter<'_> {
         &mut self,
         next: TermId,
         current: TermId,
-        state: Var,
+        step: &mut Step,
         monoid: Monoid,
         more: TermId,
     ) -> Option<Change> {
-        let delta = match self.change(next, current, state)? {
+        let delta = match self.change(next, current, step)? {
             Change::Nothing => more,
             Change::Adds(own, delta) if own == monoid => self.combine(&monoid, delta, more),
             Change::Adds(..) => return None,
@@ -135,6 +182,7 @@ impl Rewriter<'_> {
         match (monoid, self.terms.ty(a).clone()) {
             _ if self.terms.is_identity(monoid, a) => b,
             (Monoid::Add, _) => self.terms.prim(Prim::Add, &[a, b]),
+            _ if self.terms.is_identity(monoid, b) => a,
             (Monoid::Any, _) => self.terms.or(a, b),
             (Monoid::All, _) => self.terms.and(a, b),
             (Monoid::Fields(monoids), ty) if !monoids.is_empty() => {
@@ -151,27 +199,6 @@ impl Rewriter<'_> {
             }
             _ => self.terms.add(Op::Combine(monoid.clone()), &[a, b]),
         }
-    }
-
-    pub(super) fn unwrap_state(&mut self, term: TermId) -> Option<TermId> {
-        let (&Op::Loop { index, state } | &Op::While { index, state }) = self.terms.op(term) else { return None };
-        let ty = self.terms.ty(term).clone();
-        let Type::Record(fields) = &ty else { return None };
-        let [(name, _)] = &**fields else { return None };
-        let (op, mut args) = (self.terms.op(term).clone(), self.terms.args(term).to_vec());
-        let count = self.terms.bound_of(index).map(|_| args[0]);
-        let first = usize::from(count.is_some());
-        args[first] = self.terms.field(args[first], 0);
-        let inner = self.terms.fresh(Role::State { count, initial: args[first] }, name.clone());
-        let value = self.terms.var(inner);
-        let record = self.assemble(&ty, &[value]);
-        args[2] = self.field_of_branches(args[2], 0);
-        for arg in &mut args[first + 1..] {
-            *arg = self.terms.substitute(*arg, &[(state, record)]);
-        }
-        let last = self.terms.add(op.with_binders(&[index, inner]), &args);
-        self.terms.name_term(last, name.clone());
-        Some(self.assemble(&ty, &[last]))
     }
 
     pub(super) fn loop_over_one_row(&mut self, term: TermId) -> Option<TermId> {

@@ -5,6 +5,7 @@ mod lists;
 mod loops;
 mod scalars;
 mod sources;
+mod state;
 
 use rw_ir::TermId;
 
@@ -14,7 +15,7 @@ use crate::Rewriter;
 pub(crate) type Applier<'a> = (&'static str, fn(&mut Rewriter<'a>, TermId) -> Option<TermId>);
 
 impl<'a> Rewriter<'a> {
-    const SIMPLIFIERS: [Applier<'a>; 19] = [
+    const SIMPLIFIERS: [Applier<'a>; 20] = [
         ("fold_constants", Self::fold_constants),
         ("power_to_product", Self::power_to_product),
         ("known_test", Self::known_test),
@@ -34,6 +35,7 @@ impl<'a> Rewriter<'a> {
         ("loop_to_list", Self::loop_to_list),
         ("loop_over_one_row", Self::loop_over_one_row),
         ("unwrap_state", Self::unwrap_state),
+        ("skip_idle_steps", Self::skip_idle_steps),
     ];
 
     pub fn simplify(&mut self, term: TermId) -> TermId {

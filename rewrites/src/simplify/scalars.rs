@@ -45,12 +45,31 @@ impl Rewriter<'_> {
         let terms = &self.terms;
         match terms.view(term) {
             (Op::If, &[test, a, b]) if a == b && terms.risk(test) == Risk::None => Some(a),
-            // The lengths that `zip` compares. What may fail in them fails when the lists are read.
+            // The lengths that `zip` compares.
+            (Op::If, &[test, length, _])
+                if *terms.ty(length) == Type::Int && terms.view(test) == (&Op::Prim(Prim::Eq), &[length, length]) =>
+            {
+                Some(length)
+            }
+            // An absent list has no elements to be made from.
+            (Op::If, &[test, list, none])
+                if matches!((terms.op(list), terms.op(none)), (Op::Build(..), Op::Zero(_))) =>
+            {
+                let (Op::Len, &[source]) = terms.view(terms.args(list)[0]) else { return None };
+                let (Op::Unwrap, optional) = terms.view(source) else { return None };
+                (terms.view(test) == (&Op::IsSome, optional)).then_some(list)
+            }
+            (Op::Unwrap, &[null]) if matches!(terms.op(null), Op::Zero(_)) => {
+                Some(self.terms.zero(self.terms.ty(term).clone()))
+            }
             (Op::Prim(prim @ (Prim::Eq | Prim::Ne)), &[a, b])
-                if a == b && *terms.ty(a) == Type::Int && (terms.risk(a) == Risk::None || *terms.op(a) == Op::Len) =>
+                if a == b && *terms.ty(a) == Type::Int && terms.risk(a) == Risk::None =>
             {
                 let equal = *prim == Prim::Eq;
                 Some(self.terms.bool(equal))
+            }
+            (Op::Prim(Prim::Not), &[inner]) if let (Op::Prim(Prim::Ne), &[a, b]) = terms.view(inner) => {
+                Some(self.terms.prim(Prim::Eq, &[a, b]))
             }
             (Op::Prim(Prim::Not), &[inner]) if *terms.op(inner) == Op::Prim(Prim::Not) => Some(terms.args(inner)[0]),
             (Op::Prim(Prim::Eq), &[a, b]) if terms.as_bool(b).is_some() => {

@@ -1,11 +1,18 @@
 //! A loop over a collection that is made of parts becomes a loop over each part.
 
+use itertools::Itertools;
 use rw_ir::{Clause, Comprehension, Monoid, Op, Prim, TermId, Type, Var};
 
 use crate::Rewriter;
 
 /// The most operators in a body that is copied for each part.
 const MOST_COPIED: usize = 200;
+
+struct Entry {
+    /// The literal that its key is or starts with.
+    label: Option<TermId>,
+    value: TermId,
+}
 
 impl Rewriter<'_> {
     /// A fold with the loop at `at`, and all after it, replaced by what `inner` makes of them.
@@ -46,7 +53,7 @@ impl Rewriter<'_> {
     /// A sum that is linear in the values of a dictionary need not wait for them to be added up by key.
     pub(super) fn sum_over_entries(&mut self, term: TermId) -> Option<TermId> {
         let is_made_here = |this: &Self, items| match this.terms.view(items) {
-            (Op::Items, &[dictionary]) => this.is_few_entries(dictionary) && !this.terms.free(dictionary).is_empty(),
+            (Op::Items, &[dictionary]) => this.cannot_cancel(dictionary) && !this.terms.free(dictionary).is_empty(),
             _ => false,
         };
         self.with_inner(term, is_made_here, |this, monoid, var, items, rest| {
@@ -64,16 +71,42 @@ impl Rewriter<'_> {
         })
     }
 
-    /// Whether a dictionary of reals is written as a sum of a known, small number of entries.
-    fn is_few_entries(&self, dictionary: TermId) -> bool {
+    /// Whether a dictionary is a sum of a few entries, no two of which can cancel: their sum would then be more
+    /// accurate than that of their products.
+    fn cannot_cancel(&self, dictionary: TermId) -> bool {
+        let Some(entries) = self.entries(dictionary) else { return false };
+        let is_positive = |entry: &Entry| self.terms.as_real(entry.value).is_some_and(|value| value > 0.0);
+        let may_meet = |a: &Entry, b: &Entry| a.label.zip(b.label).is_none_or(|(a, b)| a == b);
+        entries.iter().tuple_combinations().all(|(a, b)| !may_meet(a, b) || (is_positive(a) && is_positive(b)))
+    }
+
+    /// The entries of a dictionary of reals that is written as a sum of a known, small number of them.
+    fn entries(&self, dictionary: TermId) -> Option<Vec<Entry>> {
+        let terms = &self.terms;
         let is_sum = |monoid: &Monoid| *monoid == Monoid::Add.by_key();
-        match self.terms.view(dictionary) {
-            (Op::Entry, &[_, value]) => *self.terms.ty(value) == Type::Real,
-            (Op::Combine(monoid), parts) => is_sum(monoid) && parts.iter().all(|&part| self.is_few_entries(part)),
-            (Op::Fold(monoid, _), &[count, entry]) => {
-                is_sum(monoid) && self.terms.as_int(count).is_some() && self.is_few_entries(entry)
+        let first = |key| if *terms.op(key) == Op::Tuple { terms.args(key).first().copied() } else { Some(key) };
+        let label = |part| Some(part).filter(|&part| matches!(terms.op(part), Op::Text(_) | Op::Int(_)));
+        match terms.view(dictionary) {
+            (Op::Entry, &[key, value]) if *terms.ty(value) == Type::Real => {
+                Some(vec![Entry { label: first(key).and_then(label), value }])
             }
-            _ => false,
+            (Op::Combine(monoid), &[a, b]) if is_sum(monoid) => {
+                Some(self.entries(a)?.into_iter().chain(self.entries(b)?).collect())
+            }
+            (Op::Fold(monoid, clauses), &[_, entry]) if is_sum(monoid) => {
+                let (var, (Op::Entry, &[key, value])) = (clauses[0].variable()?, terms.view(entry)) else {
+                    return None;
+                };
+                let labels = match terms.view(first(key)?) {
+                    (Op::At, &[list, at]) if terms.as_var(at) == Some(var) && matches!(terms.op(list), Op::List(_)) => {
+                        terms.args(list)
+                    }
+                    _ => &[],
+                };
+                let count = self.feature_count(var).filter(|_| *terms.ty(value) == Type::Real)?;
+                Some((0..count).map(|at| Entry { label: labels.get(at).copied().and_then(label), value }).collect())
+            }
+            _ => None,
         }
     }
 

@@ -89,7 +89,7 @@ impl Elaborator<'_> {
             let last = if count.is_some() {
                 self.terms.add(Op::Loop { index, state }, &[control, initial, next])
             } else {
-                let guarded = self.guarded(control, &[initial, control, next]);
+                let guarded = self.guarded(control);
                 self.terms.add(Op::While { index, state }, &[initial, guarded, next])
             };
             let after = with_state(self, last);
@@ -102,14 +102,11 @@ impl Elaborator<'_> {
         Err(error.help("keep the nodes of a tree or chain in a list, and refer to them by position").into())
     }
 
-    /// The condition of a `while`, with the enclosing tests that could be hoisted along with the loop. Without them,
-    /// a hoisted loop might run for ever on a value that the program never gives it.
-    fn guarded(&mut self, condition: TermId, parts: &[TermId]) -> TermId {
+    /// The condition of a `while`, with the tests around the loop. Without them, a hoisted loop might run for ever on a
+    /// value that the program never gives it.
+    fn guarded(&mut self, condition: TermId) -> TermId {
         let tests: Vec<_> = self.guards.path.iter().flat_map(|&test| self.conjuncts(test)).collect();
-        tests.into_iter().rfold(condition, |condition, test| {
-            let is_used = |&var| parts.iter().any(|&part| self.terms.mentions(part, var));
-            if self.terms.free(test).iter().all(is_used) { self.terms.and(test, condition) } else { condition }
-        })
+        tests.into_iter().rfold(condition, |condition, test| self.terms.and(test, condition))
     }
 }
 
