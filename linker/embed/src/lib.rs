@@ -5,6 +5,7 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::{fs, io};
 
 use proc_macro::{Literal, TokenStream, TokenTree};
 
@@ -26,15 +27,20 @@ pub fn library_object(_: TokenStream) -> TokenStream {
     }
 }
 
-fn reached(archive: &Path) -> std::io::Result<Vec<u8>> {
+fn reached(archive: &Path) -> io::Result<Vec<u8>> {
     let object = archive.with_extension(format!("{}.o", std::process::id()));
     let mut ld = Command::new("ld");
     ld.args(["-r", "--gc-sections", "--strip-debug", "--force-group-allocation", "--undefined=rw_library_run"]);
-    let output = ld.arg(archive).arg("-o").arg(&object).output()?;
-    if !output.status.success() {
-        return Err(std::io::Error::other(String::from_utf8_lossy(&output.stderr)));
-    }
-    let bytes = std::fs::read(&object);
-    std::fs::remove_file(&object)?;
+    run(ld.arg(archive).arg("-o").arg(&object))?;
+    // The standard library carries its own bitcode, which no later link can use.
+    run(Command::new("objcopy").args(["--remove-section=.llvmbc", "--remove-section=.llvmcmd"]).arg(&object))?;
+    let bytes = fs::read(&object);
+    fs::remove_file(&object)?;
     bytes
+}
+
+fn run(tool: &mut Command) -> io::Result<()> {
+    let output =
+        tool.output().map_err(|cause| io::Error::other(format!("{}: {cause}", tool.get_program().display())))?;
+    if output.status.success() { Ok(()) } else { Err(io::Error::other(String::from_utf8_lossy(&output.stderr))) }
 }
