@@ -60,12 +60,16 @@ impl Rewriter<'_> {
     fn is_wrapping(&self, term: TermId) -> bool {
         let is_constructor =
             matches!(self.terms.op(term), Op::If | Op::Tuple | Op::Record(_) | Op::Entry | Op::List(_));
-        (is_constructor && !self.terms.ty(term).is_scalar()) || self.is_short_list(term)
+        (is_constructor && !self.terms.ty(term).is_scalar()) || self.is_quick(term)
     }
 
-    /// Such a list takes no longer to make than to read back.
-    fn is_short_list(&self, term: TermId) -> bool {
-        matches!(self.terms.op(term), Op::Build(..)) && self.steps(term) <= SHORT
+    /// A short list, or a fold with only tests, takes no longer to make than to read back.
+    fn is_quick(&self, term: TermId) -> bool {
+        match self.terms.op(term) {
+            Op::Build(..) => self.steps(term) <= SHORT,
+            Op::Fold(_, clauses) => clauses.iter().all(|clause| *clause == Clause::If),
+            _ => false,
+        }
     }
 
     fn memoise_operands(&mut self, term: TermId, around: &[Level], memo: &mut Memo) -> TermId {
@@ -115,7 +119,7 @@ impl Rewriter<'_> {
         let loops = self
             .dependent_parts(term, vars)
             .into_iter()
-            .filter(|&part| self.terms.op(part).loops() && !self.is_short_list(part));
+            .filter(|&part| self.terms.op(part).loops() && !self.is_quick(part));
         let work = |part| {
             let own: Vec<_> = self.terms.op(part).binders().into_iter().map(|(var, _)| var).collect();
             let inside = self.terms.args(part).last().map_or(0, |&body| self.dependent_parts(body, &own).len());

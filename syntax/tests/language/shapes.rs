@@ -61,7 +61,7 @@ fn only_assigned_variables_are_state() {
 }
 
 #[test]
-fn a_while_carries_the_tests_that_could_be_hoisted_with_it() {
+fn a_while_carries_all_the_tests_around_it() {
     let program = World::default().program(
         "table t
         fn halvings(n) { var m = n; var count = 0; while m % 2 == 0 { m = m // 2; count += 1 }; count }
@@ -72,5 +72,5 @@ fn a_while_carries_the_tests_that_could_be_hoisted_with_it() {
     tests.sort();
     tests.dedup();
     assert_eq!(tests, [rw_ir::Prim::Eq, rw_ir::Prim::Ne, rw_ir::Prim::Lt].map(Op::Prim));
-    assert_eq!(terms.free(repeat).len(), 1, "the test of `y` would tie the loop to `y`");
+    assert_eq!(terms.free(repeat).len(), 2, "it must not run unless some `y` passes its test");
 }
