@@ -78,10 +78,13 @@ impl Elaborator<'_> {
 
     /// A term with the narrower type that the enclosing tests give it, or its fields.
     pub(super) fn narrow(&mut self, term: TermId) -> TermId {
-        if self.guards.present.is_empty() || !has_optional(self.terms.ty(term)) {
+        if self.guards.path.is_empty() || !has_optional(self.terms.ty(term)) {
             return term;
         }
-        if self.guards.present.contains(&term) {
+        // The test of a `null` that is known at compile time has become `false`, and no longer names it.
+        let is_null = matches!(self.terms.op(term), Op::Zero(Type::Optional(_)));
+        let is_ruled_out = is_null && self.guards.path.iter().any(|&test| self.terms.as_bool(test) == Some(false));
+        if is_ruled_out || self.guards.present.contains(&term) {
             let (_, payload) = self.open_optional(term);
             return self.narrow(payload);
         }
