@@ -70,7 +70,8 @@ fn shrink(mut case: Case, mut trial: Trial, worker: &mut Worker<'_>) -> io::Resu
     let mut tried = HashSet::new();
     // Candidates before the last one taken have failed once in a larger case, so they come last.
     let mut resume = 0;
-    'smaller: while !matches!(trial.verdict, Verdict::Fault { symptom: Symptom::Hang, .. }) {
+    // Each try at a hang takes a minute, and shrinking makes programs that deserve to be rejected.
+    'smaller: while !matches!(trial.verdict, Verdict::Fault { symptom: Symptom::Hang | Symptom::Rejected, .. }) {
         let candidates: Vec<_> = case.shrink().collect();
         for at in (resume..candidates.len()).chain(0..resume.min(candidates.len())) {
             let job = candidates[at].job();
@@ -87,11 +88,10 @@ fn shrink(mut case: Case, mut trial: Trial, worker: &mut Worker<'_>) -> io::Resu
     Ok((case, trial))
 }
 
-/// What tells one fault from another. Shrinking makes ill-formed programs, so a rejection must keep its message.
+/// What tells one fault from another. A crash must stay at its place.
 fn fault(trial: &Trial) -> Option<(Phase, Symptom, Option<&str>)> {
     let Verdict::Fault { symptom, detail } = &trial.verdict else { return None };
-    let has_fixed_message = matches!(symptom, Symptom::Rejected | Symptom::Crash);
-    Some((trial.phase, *symptom, detail.lines().next().filter(|_| has_fixed_message)))
+    Some((trial.phase, *symptom, detail.lines().next().filter(|_| *symptom == Symptom::Crash)))
 }
 
 fn title(seed: u64, trial: &Trial) -> String {

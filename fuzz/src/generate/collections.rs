@@ -63,6 +63,8 @@ const VECTORS: &[Production] = &[
     (10, |g, kind| g.fill(kind, "[$, $]", [&Real, &Real])),
     (4, |g, kind| g.fill_any(kind, &["($ + $)", "($ - $)", "($ * $)"], [kind, kind])),
     (3, |g, kind| g.fill(kind, "($ * $)", [&Real, kind])),
+    // The matrix is far from singular, and the division marks the result as rounded.
+    (2, |g, kind| g.fill(kind, "(inv([[5.0, 1.0], [real($ % 3), 2.0]]) @ [real($ % 7), 1.0] / 3)", [&Int, &Int])),
     (8, |g, kind| g.aggregate(kind, "([0.0, 0.0] + sum($$))", kind)),
 ];
 

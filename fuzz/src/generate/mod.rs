@@ -4,6 +4,7 @@
 
 mod clauses;
 mod collections;
+mod matrices;
 mod scalars;
 mod statements;
 

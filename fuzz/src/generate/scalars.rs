@@ -69,6 +69,7 @@ const REALS: &[Production] = &[
     (1, |g, _| g.fill(&Real, "(if $ then $ else 0.0)", [&Bool, &Real])),
     (2, |g, _| g.fill(&Real, "($ ?? $)", [&Real.optional(), &Real])),
     (1, |g, _| g.matching()),
+    (1, |g, _| g.fill(&Real, "sum(e * e for e in concat($, $))", [&Real.list(), &Real.list()])),
     (3, |g, _| g.sum_of_predictions()),
     (1, |g, _| g.fill_any(&Real, &["uniform(0.0, 1.0)", "normal(0.0, 1.0)"], [])),
     (1, |g, _| g.fill(&Real, "median(concat([0.0], $))", [&Real.list()])),

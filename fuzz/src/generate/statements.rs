@@ -9,10 +9,11 @@ impl Generator<'_> {
         let features = Tree::leaf(&Removable, format!("let F = {:?}\n", self.features));
         let (mut statements, mut fields) = (vec![features], Vec::new());
         for _ in 0..self.dice.pick([0, 0, 1, 1, 2, 3]) {
-            let (statement, state) = match self.dice.below(12) {
+            let (statement, state) = match self.dice.below(14) {
                 0..=3 => (self.value_binding(), None),
                 4..=6 => (self.rows_binding(), None),
                 7..=9 => self.mutation(),
+                10 | 11 => self.matrix(),
                 _ => self.descent(),
             };
             statements.push(statement);
@@ -37,16 +38,17 @@ impl Generator<'_> {
         Tree::new(&Removable, format!("let {} = $\n", self.bind("Q", &Kind::Rows(columns))), [rows])
     }
 
-    /// A `var` and a loop that changes it. Gives its name too.
+    /// A `var` and a loop that changes it. Gives what to put in the result too.
     fn mutation(&mut self) -> (Tree, Option<String>) {
         let kind = self.summable_kind();
         let initial = self.shallow(|inner| inner.expression(&kind));
         let state = self.bind("s", &kind);
         let alias = self.dice.chance(25).then(|| format!("let {} = {state}\n", self.bind("a", &kind)));
-        let mut statements = vec![Tree::new(&Removable, format!("var {state} = $\n"), [initial])];
+        let mut statements =
+            vec![Tree::new(&Removable, format!("var {state} = $; var {state}_changes = 0\n"), [initial])];
         statements.extend(alias.map(|alias| Tree::leaf(&Removable, alias)));
         statements.push(self.scoped(|inner| inner.repetition(&state, &kind)));
-        (Tree::new(&Removable, "$", [Tree::sequence(statements)]), Some(state))
+        (Tree::new(&Removable, "$", [Tree::sequence(statements)]), Some(format!("{state}, {state}_changes")))
     }
 
     fn repetition(&mut self, state: &str, kind: &Kind) -> Tree {
@@ -77,7 +79,8 @@ impl Generator<'_> {
             Kind::Vector if self.dice.chance(60) => (format!("{state}[{} % 2]", self.leaf(&Int)), &Real),
             _ => (state.to_owned(), kind),
         };
-        let plain = Tree::new(&Removable, format!("  {target} {operator} $\n"), [self.expression(value)]);
+        let counting = if self.dice.chance(30) { format!("; {state}_changes += 1") } else { String::new() };
+        let plain = Tree::new(&Removable, format!("  {target} {operator} ${counting}\n"), [self.expression(value)]);
         if self.dice.chance(25) {
             Tree::new(&Removable, "  if $ {\n  $  }\n", [self.leaf(&Bool), plain])
         } else {
