@@ -40,7 +40,7 @@ lint: packages .venv/installed
 	$(PYTHON) -m mypy
 
 fuzz: build
-	$(RW) fuzz --seed 1000 --programs 2000
+	$(RW) fuzz --seed 1 --programs 2000
 
 bench: build .venv/installed
 	$(PYTHON) bench/report.py $(RW)

@@ -38,6 +38,8 @@ pub fn optimise(program: Program, statistics: &dyn Statistics, options: &Options
     let root = rewriter.simplify(program.root);
     let root = rewriter.drop_dead_state(root);
     let root = rewriter.count_by_summing(root);
+    // Stored groups hold positions, which would keep the lists that they come from.
+    let root = rewriter.reduce_groups(root);
     let root = rewriter.saturate(root);
     let root = rewriter.simplify(root);
     let root = rewriter.reduce_groups(root);

@@ -73,7 +73,7 @@ impl Rewriter<'_> {
                 matches!(self.terms.op(*term), Op::Fold(Monoid::ByKey(inner), _) if **inner == Monoid::Concat)
                     && !tried.contains(term)
             };
-            let Some(groups) = self.terms.reachable(root).into_iter().find(is_new) else { return root };
+            let Some(groups) = self.hot_terms(root).into_iter().filter(is_new).min() else { return root };
             tried.push(groups);
             if let Some(reduced) = self.at_source_of(groups, |this| this.with_groups_reduced(root, groups)) {
                 root = self.simplify(reduced);
