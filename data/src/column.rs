@@ -172,12 +172,9 @@ fn slot_layout(storage: Storage) -> (usize, usize) {
     }
 }
 
-/// Zeroed slots, on huge pages where there are any: faulting in small ones costs as much as decoding.
+/// Zeroed slots. They are read in order, so huge pages would gain little, and a virtual machine is slow to supply them.
 fn allocate(schema: &ColumnSchema, rows: usize) -> Result<MmapMut> {
     let (lead, width) = slot_layout(schema.storage);
-    let slots = MmapMut::map_anon(rows.saturating_mul(width).saturating_add(lead))
-        .map_err(|cause| Error::new(format!("cannot hold the {rows} rows of column `{}`: {cause}", schema.name)))?;
-    #[cfg(target_os = "linux")]
-    slots.advise(memmap2::Advice::HugePage).ok();
-    Ok(slots)
+    MmapMut::map_anon(rows.saturating_mul(width).saturating_add(lead))
+        .map_err(|cause| Error::new(format!("cannot hold the {rows} rows of column `{}`: {cause}", schema.name)))
 }

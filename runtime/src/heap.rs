@@ -72,11 +72,12 @@ struct Shared {
     spare: Vec<MmapMut>,
 }
 
-/// Zeroed pages, which are huge ones if there are enough.
+/// Zeroed pages. A virtual machine can take milliseconds to supply one huge page, so only a block that is far too large
+/// for the cache of page addresses asks for them.
 pub(crate) fn map(bytes: usize) -> Option<MmapMut> {
     let mapping = MmapMut::map_anon(bytes).ok()?;
     #[cfg(target_os = "linux")]
-    if bytes > HUGE_PAGE {
+    if bytes >= 32 * HUGE_PAGE {
         // Only a hint: without huge pages the memory works, more slowly.
         let _ = mapping.advise(memmap2::Advice::HugePage);
     }
