@@ -71,7 +71,7 @@ impl Ball {
     }
 }
 
-fn is_short(value: f64) -> bool {
+pub fn is_short(value: f64) -> bool {
     value.abs() <= EXACT_LIMIT && (value * EXACT_SCALE).fract() == 0.0
 }
 

@@ -11,6 +11,7 @@ use tempfile::TempDir;
 
 use crate::ball::{Ball, if_determined};
 use crate::case::Job;
+use crate::exact::differs_on_rationals;
 
 /// A program that takes more estimated work than this as written is skipped.
 const MOST_WORK: f64 = 3e6;
@@ -42,6 +43,8 @@ pub enum Event {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Verdict {
     Agreed,
+    /// It agreed, and on rationals too, with no tolerance.
+    AgreedExactly,
     /// As written it stops with an error. That may vanish with an unused value, so only a crash is a fault.
     Stops,
     /// Its path depends on rounding, so only a crash is a fault.
@@ -116,10 +119,18 @@ fn compare_runs(job: &Job, options: &Options, tell: &mut dyn FnMut(Event)) -> Re
         }
     }
 
+    tell(Event::Starts(Phase::Interp));
+    let all_inputs = session.tables().load(written.columns().into_iter().chain(plan.columns()))?;
+    let differs = differs_on_rationals(&written, &plan, &all_inputs);
+    if differs == Some(true) {
+        return Ok(Verdict::Fault { symptom: Symptom::WrongResult, detail: "the results differ on rationals".into() });
+    }
+
     let layouts = session.lower(&plan).decisions.into_iter().map(|decision| decision.rule.to_owned());
     let rules = report.steps.iter().map(|step| step.rule.to_string()).chain(layouts).collect();
     tell(Event::Uses { rules, operators: operators(&written).chain(operators(&plan)).collect() });
     Ok(match reference {
+        Some(Ok(_)) if differs.is_some() => Verdict::AgreedExactly,
         Some(Ok(_)) => Verdict::Agreed,
         Some(Err(_)) => Verdict::Stops,
         None => Verdict::Undetermined,

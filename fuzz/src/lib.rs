@@ -7,6 +7,7 @@ mod ball;
 mod campaign;
 mod case;
 mod dice;
+mod exact;
 mod generate;
 mod judge;
 mod summary;

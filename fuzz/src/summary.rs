@@ -24,6 +24,7 @@ impl Summary {
     pub(crate) fn record(&mut self, trial: &Trial) {
         let verdict = match trial.verdict {
             Verdict::Agreed => "agreed",
+            Verdict::AgreedExactly => "agreed, and exactly on rationals",
             Verdict::Stops => "stop with an error as written",
             Verdict::Undetermined => "take a path that depends on rounding",
             Verdict::TooSlow => "were too slow as written",
@@ -52,6 +53,12 @@ impl fmt::Display for Summary {
             let entries: Vec<_> = counts.iter().map(|(name, count)| format!("{count:>7} {name:<24}")).collect();
             writeln!(out, "{title}")?;
             entries.chunks(3).try_for_each(|line| writeln!(out, "{}", line.concat().trim_end()))?;
+        }
+        let idle =
+            rw_rewrites::catalogue().iter().map(|rule| rule.name()).filter(|&name| !self.rules.contains_key(name));
+        let idle: Vec<_> = idle.collect();
+        if !idle.is_empty() {
+            writeln!(out, "Rules that never fired\n        {}", idle.join(" "))?;
         }
         writeln!(out, "Programs")?;
         self.verdicts.iter().try_for_each(|(verdict, count)| writeln!(out, "{count:>7} {verdict}"))

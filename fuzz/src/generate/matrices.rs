@@ -30,6 +30,19 @@ impl Generator<'_> {
         (whole, Some(result.replace('#', &name)))
     }
 
+    /// A square matrix whose side is a table's length, times a vector.
+    pub(super) fn table_by_table(&mut self) -> (Tree, Option<String>) {
+        let name = self.fresh("m");
+        let (rows, cell) = self.scoped(|inner| {
+            inner.loops += 2;
+            let columns = inner.tables[0].columns.clone();
+            ([inner.bind_row(&columns), inner.bind_row(&columns)], inner.shallow(|inner| inner.expression(&Real)))
+        });
+        let template = format!("let {name} = [[sum($ for _ in range(2)) for {} in t] for {} in t]\n", rows[0], rows[1]);
+        let result = self.dice.pick(["# @ [r.x for r in t]", "(# @ #) @ [r.y for r in t]"]);
+        (Tree::new(&Removable, template, [cell]), Some(result.replace('#', &name)))
+    }
+
     /// A real that depends on both positions and on the data, so that nothing folds it away.
     fn cell(&mut self, i: &str, j: &str) -> Tree {
         let term = self.shallow(|inner| inner.expression(&Real));

@@ -9,11 +9,13 @@ impl Generator<'_> {
         let features = Tree::leaf(&Removable, format!("let F = {:?}\n", self.features));
         let (mut statements, mut fields) = (vec![features], Vec::new());
         for _ in 0..self.dice.pick([0, 0, 1, 1, 2, 3]) {
-            let (statement, state) = match self.dice.below(14) {
+            let (statement, state) = match self.dice.below(17) {
                 0..=3 => (self.value_binding(), None),
                 4..=6 => (self.rows_binding(), None),
                 7..=9 => self.mutation(),
                 10 | 11 => self.matrix(),
+                12 => self.table_by_table(),
+                13 => self.scan_with_state(),
                 _ => self.descent(),
             };
             statements.push(statement);
@@ -88,6 +90,23 @@ impl Generator<'_> {
         }
     }
 
+    /// Loops over two tables that change a list and a running maximum where their keys match.
+    fn scan_with_state(&mut self) -> (Tree, Option<String>) {
+        let (list, best) = (self.fresh("s"), self.fresh("s"));
+        let (rows, operands) = self.scoped(|inner| {
+            inner.loops += 2;
+            let columns = inner.tables[0].columns.clone();
+            ([inner.bind_row(&columns), inner.bind_row(&columns)], [inner.leaf(&Real), inner.leaf(&Int)])
+        });
+        let ([outer, inner], key) = (rows, self.dice.pick(["k", "j", "x"]));
+        let test = self.dice.pick(["==", "==", "<"]);
+        let template = format!(
+            "var {list} = [r.y for r in t]; var {best} = 0.0\nfor {outer} in t {{ for {inner} in t {{\n  \
+             if {outer}.{key} {test} {inner}.{key} {{ {list}[0] = $; {best} = max({best}, {list}[$ % len(t)]) }}\n}} }}\n"
+        );
+        (Tree::new(&Removable, template, operands), Some(format!("{list}, {best}")))
+    }
+
     /// Gradient descent over a join, with random terms in place of its label and weights.
     fn descent(&mut self) -> (Tree, Option<String>) {
         let (rows, columns) = self.feature_join();
@@ -103,7 +122,13 @@ impl Generator<'_> {
             })
         });
         let steps = self.dice.pick([1, 3, 8]);
-        let gradient = format!("sum((sum({theta}[g] * {row}[g] for g in F) - $) * $ * {row}[f] for {row} in $$)");
+        let residual = format!("(sum({theta}[g] * {row}[g] for g in F{}) - $)", self.dice.pick(["", "", " if g != f"]));
+        let residual = if self.dice.chance(25) {
+            format!("(if {row}.x < {row}.y then {residual} else {theta}[f])")
+        } else {
+            residual
+        };
+        let gradient = format!("sum({residual} * $ * {row}[f] for {row} in $$)");
         let template = format!(
             "var {theta} = $\nfor _ in range({steps}) {{\n  {theta} = {{f: {theta}[f] - {gradient} / 64 for f in F}}\n}}\n"
         );
