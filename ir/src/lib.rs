@@ -6,6 +6,7 @@
 mod binders;
 mod build;
 mod estimate;
+mod law;
 mod op;
 mod place;
 mod prim;
@@ -22,6 +23,7 @@ mod value;
 
 pub use binders::{Comprehension, Role, Var};
 pub use estimate::Estimator;
+pub use law::{Inverse, Law};
 pub use op::{Clause, Fault, Kernel, Mark, Monoid, Op};
 pub use place::{Hoisted, place};
 pub use prim::Prim;

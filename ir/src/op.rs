@@ -16,6 +16,8 @@ pub enum Op {
     /// `0`, `false`, `""`, `null`, an empty collection, or a record, fixed-length list or first tag of zeros.
     Zero(Type),
     Var(Var),
+    /// `[arguments…]`: a parameter of a law, which is an unknown value or function with this result. No plan has one.
+    Given(Name, Type),
 
     /// The number of rows of an input.
     Rows(TableId),

@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::binders::Variables;
-use crate::{ColumnId, ColumnSchema, Name, Op, Schema, TableId, Type, Var};
+use crate::{ColumnId, ColumnSchema, Inverse, Law, Name, Op, Schema, TableId, Type, Var};
 
 /// A node's position in the [`Terms`] that made it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -62,6 +62,9 @@ pub struct Terms {
     nodes: IndexMap<Node, Facts, FxBuildHasher>,
     pub(crate) variables: Variables,
     schemas: Vec<Schema>,
+    /// The rules and inverses that the program states.
+    pub laws: Vec<Law>,
+    pub inverses: Vec<Inverse>,
     names: FxHashMap<TermId, Name>,
     /// The place in the source that new nodes take. A node that exists keeps its first.
     pub span: Span,
@@ -102,7 +105,8 @@ impl Terms {
             free: node.op.free_variables(args.iter().map(|&arg| self.free(arg))).into(),
             risk: self.risk_of(&node.op, args, &ty),
             loops: node.op.loops() || args.iter().any(|&arg| self.loops(arg)),
-            reads_data: matches!(node.op, Op::Rows(_) | Op::Cell(_)) || args.iter().any(|&arg| self.reads_data(arg)),
+            reads_data: matches!(node.op, Op::Rows(_) | Op::Cell(_) | Op::Given(..))
+                || args.iter().any(|&arg| self.reads_data(arg)),
             span: self.span,
             ty,
         };

@@ -19,7 +19,7 @@ impl Terms {
             (Op::Int(_) | Op::Rows(_), []) => Int,
             (Op::Real(_), []) => Type::Real,
             (Op::Text(_), []) => Type::Text,
-            (Op::Zero(ty), []) => ty.clone(),
+            (Op::Zero(ty), []) | (Op::Given(_, ty), _) => ty.clone(),
             (Op::Var(var), []) => self.var_type(*var).clone(),
             (Op::Cell(column), [Int]) => self.column(*column).ty.clone(),
             (Op::Prim(prim), _) => prim.result(&types)?,

@@ -34,6 +34,8 @@ impl Printer<'_> {
                 _ => "zero",
             }),
             (Op::Var(var), _) => text(self.name(*var)),
+            (Op::Given(name, _), []) => text(name.as_ref()),
+            (Op::Given(name, _), _) => self.call(name, args),
             (Op::Rows(table), _) => text(format!("len({})", terms.schema(*table).name)),
             (Op::Cell(column), &[row]) => {
                 let bound = terms.as_var(row).and_then(|var| terms.bound_of(var));
