@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use rw_ir::{FileId, Stage};
+use rw_ir::{FileId, Stage, Terms};
 use rw_syntax::ast::{self, StatementKind};
 
 const FILES: [(Stage, &str); 8] = [
@@ -48,6 +48,11 @@ pub fn catalogue() -> &'static [Rule] {
     &RULES
 }
 
+/// An arena whose laws are those of [`catalogue`], in the same order.
+pub fn catalogue_laws() -> Terms {
+    rw_syntax::elaborate_laws(catalogue().iter().map(|rule| &rule.law)).expect("the built-in rules are well typed")
+}
+
 pub(crate) fn rule_named(name: &str) -> &'static Rule {
     catalogue().iter().find(|rule| rule.name() == name).expect("each rule that is applied states its law")
 }
@@ -58,4 +63,19 @@ fn read((stage, file): (Stage, &'static str)) -> impl Iterator<Item = Rule> {
         let StatementKind::Rule(law) = statement.kind else { return None };
         Some(Rule { stage, law: *law, text: &file[statement.span.start as usize..statement.span.end as usize] })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_rule_is_a_well_typed_law() {
+        let faults =
+            catalogue().iter().filter_map(|rule| Some((rule.name(), rw_syntax::elaborate_laws([&rule.law]).err()?)));
+        assert_eq!(faults.collect::<Vec<_>>(), []);
+        let terms = catalogue_laws();
+        assert!(terms.laws.iter().map(|law| &*law.name).eq(catalogue().iter().map(Rule::name)));
+        assert!(terms.laws.iter().all(|law| terms.ty(law.left) == terms.ty(law.right)));
+    }
 }

@@ -15,7 +15,7 @@ mod walk;
 
 use rw_ir::{Program, Statistics, Step};
 
-pub use catalogue::{Rule, catalogue};
+pub use catalogue::{Rule, catalogue, catalogue_laws};
 use rewriter::Rewriter;
 
 #[derive(Clone, Debug, Default)]

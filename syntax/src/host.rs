@@ -25,6 +25,19 @@ pub trait Host {
     }
 }
 
+/// The host of text that stands alone.
+pub(crate) struct Nothing;
+
+impl Host for Nothing {
+    fn table(&mut self, name: &str, _: &[(Name, Type)]) -> Result<Schema, HostError> {
+        Err(HostError { message: format!("there is no table `{name}` here"), help: None })
+    }
+
+    fn module(&mut self, _: &ModulePath, _: &str) -> Result<ModuleSource, HostError> {
+        Err(HostError { message: "there are no modules here".into(), help: None })
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct ModuleSource {
     /// Shown in messages. Modules of one name are one module, and are elaborated once.

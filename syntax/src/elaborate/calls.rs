@@ -9,6 +9,9 @@ use super::{Elaborator, Outcome, Scope, Stop, Value};
 use crate::ast::{self, Expr, ExprKind};
 use crate::{Diagnostic, did_you_mean};
 
+/// How the advice for an unknown name starts when no name is like it.
+pub const DEFINE_IT: &str = "define it before this line";
+
 #[derive(Clone)]
 pub struct Argument {
     pub name: Option<Name>,
@@ -52,7 +55,7 @@ impl Elaborator<'_> {
         let help = builtins::habit_advice(name)
             .or_else(|| did_you_mean(name, own()))
             .or_else(|| did_you_mean(name, builtins::public_names()))
-            .unwrap_or_else(|| format!("define it before this line, or if it is an input, declare `table {name}`"));
+            .unwrap_or_else(|| format!("{DEFINE_IT}, or if it is an input, declare `table {name}`"));
         Err(Stop::new(Cause::Text, self.error(format!("unknown name `{name}`"), "this is not defined").help(help)))
     }
 
@@ -95,7 +98,7 @@ impl Elaborator<'_> {
         self.term_of(&result)
     }
 
-    fn call(&mut self, function: &Value, arguments: Vec<Argument>) -> Outcome<Value> {
+    pub(super) fn call(&mut self, function: &Value, arguments: Vec<Argument>) -> Outcome<Value> {
         // A built-in would take a failure of no type for a zero or an empty list, and so lose it.
         let fails = |argument: &&Argument| matches!(argument.value, Value::Term(term) if self.is_untyped_failure(term));
         if let Some(argument) = arguments.iter().filter(|argument| argument.name.is_none()).find(fails) {
@@ -104,6 +107,7 @@ impl Elaborator<'_> {
         match function {
             Value::Function(closure) => self.inline(closure, arguments),
             Value::Builtin(builtin) => self.call_builtin(*builtin, arguments).map(Value::Term),
+            Value::Unknown(unknown) => self.call_unknown(unknown, arguments).map(Value::Term),
             _ => Err(self.error("this cannot be called", "it is not a function").into()),
         }
     }

@@ -11,7 +11,7 @@ use super::{Elaborator, Outcome, Scope, Stop, Value};
 use crate::ast::{Expr, Ident, ModulePath, Statement, StatementKind, TypeExpr, TypeKind, Typed};
 use crate::{Diagnostic, HostError, did_you_mean, parse};
 
-const COLUMN_TYPES: [Type; 6] = [Type::Int, Type::Real, Type::Bool, Type::Text, Type::Date, Type::Timestamp];
+pub const SCALAR_TYPES: [Type; 6] = [Type::Int, Type::Real, Type::Bool, Type::Text, Type::Date, Type::Timestamp];
 
 #[derive(Default)]
 pub struct Declared {
@@ -168,8 +168,12 @@ fn shapeless(ty: &Type) -> Type {
     }
 }
 
+pub fn scalar_type(name: &str) -> Option<Type> {
+    SCALAR_TYPES.into_iter().find(|ty| ty.to_string() == name)
+}
+
 fn column_type(written: &TypeExpr) -> Outcome<Type> {
-    let names = COLUMN_TYPES.map(|ty| ty.to_string());
+    let names = SCALAR_TYPES.map(|ty| ty.to_string());
     let names = || names.iter().map(String::as_str);
     let mut slip = None;
     match &written.kind {
@@ -177,8 +181,8 @@ fn column_type(written: &TypeExpr) -> Outcome<Type> {
             return Ok(Type::optional(column_type(payload)?));
         }
         TypeKind::Named(name, arguments) if arguments.is_empty() => {
-            if let Some(position) = names().position(|known| known == &**name) {
-                return Ok(COLUMN_TYPES[position].clone());
+            if let Some(ty) = scalar_type(name) {
+                return Ok(ty);
             }
             slip = did_you_mean(name, names());
         }

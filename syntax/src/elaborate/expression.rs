@@ -51,7 +51,9 @@ impl Elaborator<'_> {
                 return Ok(self.fold(list));
             }
             Value::Members(_) => ("a module, or a record of functions,", "pick a member with `.name`"),
-            Value::Function(_) | Value::Builtin(_) => ("a function", "to call it, give it arguments: `f(…)`"),
+            Value::Function(_) | Value::Builtin(_) | Value::Unknown(_) => {
+                ("a function", "to call it, give it arguments: `f(…)`")
+            }
         };
         Err(self.error(format!("{what} exists only at compile time"), "a value is needed here").help(help).into())
     }

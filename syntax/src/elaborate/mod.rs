@@ -13,6 +13,7 @@ mod declarations;
 mod dictionaries;
 mod expression;
 mod generator;
+mod laws;
 mod limits;
 mod lists;
 mod lookup;
@@ -26,7 +27,8 @@ mod widen;
 use rustc_hash::FxHashMap;
 use rw_ir::{Clause, FileId, Program, Span, TermId, Terms, Var};
 
-use crate::{Error, Host, Sources, parse};
+use crate::host::Nothing;
+use crate::{Error, Host, Sources, ast, parse};
 use constants::Constants;
 use declarations::Declared;
 use limits::Budget;
@@ -48,6 +50,21 @@ pub fn elaborate(
         let mut elaborator = Elaborator::new(sources, host, params);
         let root = elaborator.program(&module).map_err(|stop| stop.into_error())?;
         Ok(Program { terms: elaborator.terms, root })
+    })
+}
+
+/// An arena with one law for each of these rules, which stand alone.
+///
+/// Unlike in a program, a right side may have parameters of its own, for whoever applies the rule to choose.
+pub fn elaborate_laws<'r>(rules: impl IntoIterator<Item = &'r ast::Rule>) -> Result<Terms, Error> {
+    stacker::grow(limits::STACK_BYTES, || {
+        let (mut sources, mut host) = (Sources::default(), Nothing);
+        let mut elaborator = Elaborator::new(&mut sources, &mut host, &[]);
+        for rule in rules {
+            let law = elaborator.at(rule.name.span, |this| this.law(&Scope::default(), rule));
+            elaborator.terms.laws.push(law.map_err(|stop| stop.into_error())?);
+        }
+        Ok(elaborator.terms)
     })
 }
 

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rw_ir::{Name, Span, TermId};
+use rw_ir::{Name, Span, TermId, Type};
 
 use super::builtins::Builtin;
 use super::generator::Stream;
@@ -19,6 +19,7 @@ pub enum Value {
     Members(Rc<[(Name, Value)]>),
     Function(Rc<Closure>),
     Builtin(Builtin),
+    Unknown(Rc<Unknown>),
 }
 
 impl Value {
@@ -26,7 +27,7 @@ impl Value {
         match self {
             Value::Term(_) => false,
             Value::Stream(stream) => stream.leaves.iter().any(|leaf| leaf.value.has_functions()),
-            Value::Members(_) | Value::Function(_) | Value::Builtin(_) => true,
+            Value::Members(_) | Value::Function(_) | Value::Builtin(_) | Value::Unknown(_) => true,
         }
     }
 }
@@ -41,6 +42,13 @@ pub struct Closure {
     pub name: Option<Name>,
     pub function: Arc<Function>,
     pub scope: Scope,
+}
+
+/// A function that is a parameter of a rule.
+pub struct Unknown {
+    pub name: Name,
+    pub parameters: Vec<Type>,
+    pub result: Type,
 }
 
 #[derive(Clone)]

@@ -87,9 +87,11 @@ impl Elaborator<'_> {
                 scope.define(name.name.clone(), name.span, Value::Function(Rc::new(closure)));
                 return Ok(());
             }
-            StatementKind::Rule(_) | StatementKind::Inverse(_) => self
-                .error("a program cannot declare its own rules or inverses", "this version of rw cannot prove it")
-                .help("remove it: the program means the same without it"),
+            StatementKind::Rule(_) | StatementKind::Inverse(_) if !is_top => {
+                self.error("`rule` and `inverse` belong at the top level of a file", "this is inside a block")
+            }
+            StatementKind::Rule(rule) => return self.rule(scope, rule),
+            StatementKind::Inverse(inverse) => return self.inverse(scope, inverse),
             StatementKind::Expr(expr) => {
                 self.value(scope, expr)?;
                 self.error("this value is not used", "only the last expression is the result")
