@@ -1,16 +1,22 @@
 //! The reference interpreter: the meaning of the IR, as plain as it can be.
 //!
-//! It is generic over what stands for the reals, so that two programs can also be compared exactly.
+//! It is generic over what stands for the reals, so that two programs can also be compared exactly, and
+//! so that its operators can run on the terms of a solver, which proves their laws.
 
 mod accumulate;
 mod eval;
+mod int;
 mod library;
 mod real;
 mod scalar;
+mod strict;
 
 use rw_ir::{Column, ColumnId, Failure, Inputs, Program, TableId, TermId, Terms, Value};
 
+pub use int::{Word, int_arithmetic};
 pub use real::Real;
+pub use scalar::Stop;
+pub use strict::operate;
 
 pub fn run(program: &Program, inputs: &dyn Inputs) -> Result<Value, Failure> {
     evaluate(&program.terms, program.root, inputs)

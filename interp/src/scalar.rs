@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use rw_ir::Value::{Bool, Int};
 use rw_ir::{Fault, Prim, Value};
 
-use crate::Real;
+use crate::{Real, int_arithmetic};
 
 /// A fault and its details, before it has a place.
 pub type Stop = (Fault, Vec<Value>);
@@ -14,6 +14,7 @@ pub fn apply<R: Real>(prim: Prim, operands: &[Value<R>]) -> Result<Value<R>, Sto
     if let Some(result) = crate::library::apply(prim, operands) {
         return Ok(result);
     }
+    let on_ints = |ints: &[i64]| int_arithmetic(prim, ints).map(Int).map_err(|fault| (fault, Vec::new()));
     Ok(match (prim, operands) {
         (Prim::Eq, [a, b]) => Bool(compare(a, b) == Some(Ordering::Equal)),
         (Prim::Ne, [a, b]) => Bool(compare(a, b) != Some(Ordering::Equal)),
@@ -28,11 +29,13 @@ pub fn apply<R: Real>(prim: Prim, operands: &[Value<R>]) -> Result<Value<R>, Sto
             return Err((Fault::NotAnInt, vec![Value::Real(a.to_f64())]));
         }
         (Prim::RealToInt, [Value::Real(a)]) => fitted(a.truncate())?,
-        (Prim::Neg, [Int(a)]) => fitted(a.checked_neg())?,
-        (Prim::Abs, [Int(a)]) => fitted(a.checked_abs())?,
         (_, [Value::Real(a)]) => Value::Real(R::unary(prim, a)),
         (_, [Value::Real(a), Value::Real(b)]) => Value::Real(R::binary(prim, a, b)),
-        (_, [Int(a), Int(b)]) => fitted(int_arithmetic(prim, *a, *b).map_err(|fault| (fault, Vec::new()))?)?,
+        (Prim::Pow, [Int(_), Int(..0)]) => return Err((Fault::NegativeExponent, Vec::new())),
+        // Past 64 only the parity matters: the bases 0, 1 and -1 survive, and all others overflow.
+        (Prim::Pow, [Int(a), Int(b)]) => fitted(a.checked_pow((*b).min(64 + b % 2) as u32))?,
+        (_, [Int(a)]) => on_ints(&[*a])?,
+        (_, [Int(a), Int(b)]) => on_ints(&[*a, *b])?,
         _ => unreachable!("{prim:?} does not take {operands:?}"),
     })
 }
@@ -40,22 +43,6 @@ pub fn apply<R: Real>(prim: Prim, operands: &[Value<R>]) -> Result<Value<R>, Sto
 /// An int result, or the overflow if there is none.
 pub fn fitted<R>(result: Option<i64>) -> Result<Value<R>, Stop> {
     result.map(Int).ok_or((Fault::Overflow, Vec::new()))
-}
-
-fn int_arithmetic(prim: Prim, a: i64, b: i64) -> Result<Option<i64>, Fault> {
-    let rounds_up = |remainder: i64| remainder != 0 && (remainder < 0) != (b < 0);
-    Ok(match prim {
-        Prim::Add => a.checked_add(b),
-        Prim::Sub => a.checked_sub(b),
-        Prim::Mul => a.checked_mul(b),
-        Prim::FloorDiv | Prim::Mod if b == 0 => return Err(Fault::DivisionByZero),
-        Prim::FloorDiv => a.checked_div(b).map(|quotient| quotient - i64::from(rounds_up(a % b))),
-        Prim::Mod => Some(a.wrapping_rem(b) + if rounds_up(a.wrapping_rem(b)) { b } else { 0 }),
-        Prim::Pow if b < 0 => return Err(Fault::NegativeExponent),
-        // Past 64 only the parity matters: the bases 0, 1 and -1 survive, and all others overflow.
-        Prim::Pow => a.checked_pow(b.min(64 + b % 2) as u32),
-        _ => unreachable!("{prim:?} does not take two ints"),
-    })
 }
 
 /// The order of the comparison operators, in which `nan` is beside everything.

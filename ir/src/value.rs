@@ -24,16 +24,15 @@ pub enum Value<R = f64> {
 }
 
 /// The total order that reals have as keys.
-pub trait KeyOrder {
-    fn key_order(&self, other: &Self) -> Ordering;
-}
-
-/// Both zeros are one key. So are all NaNs, which come last.
-impl KeyOrder for f64 {
-    fn key_order(&self, other: &f64) -> Ordering {
-        self.partial_cmp(other).unwrap_or_else(|| self.is_nan().cmp(&other.is_nan()))
+pub trait KeyOrder: PartialOrd {
+    /// Both zeros are one key. So are all NaNs, which come last.
+    fn key_order(&self, other: &Self) -> Ordering {
+        let is_nan = |real: &Self| real.partial_cmp(real).is_none();
+        self.partial_cmp(other).unwrap_or_else(|| is_nan(self).cmp(&is_nan(other)))
     }
 }
+
+impl KeyOrder for f64 {}
 
 /// The key order, extended to all values of one type. `null` comes last.
 impl<R: KeyOrder> Ord for Value<R> {
