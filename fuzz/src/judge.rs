@@ -1,6 +1,7 @@
 //! Runs one case in every way, and compares the results.
 
 use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use rw_data::output::{Format, render};
@@ -13,8 +14,9 @@ use crate::ball::{Ball, if_determined};
 use crate::case::Job;
 use crate::exact::differs_on_rationals;
 
-/// A program that takes more estimated work than this as written is skipped.
+/// A program that takes more estimated work or more time than this as written is skipped.
 const MOST_WORK: f64 = 3e6;
+const MOST_TIME: Duration = Duration::from_secs(3);
 
 /// What a worker is doing. The names of the runs are the modes of `tests/cases`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,7 +88,12 @@ fn compare_runs(job: &Job, options: &Options, tell: &mut dyn FnMut(Event)) -> Re
 
     tell(Event::Starts(Phase::Naive));
     let inputs = session.tables().load(written.columns())?;
+    let start = Instant::now();
     let reference = if_determined(|| rw_interp::evaluate::<Ball>(&written.terms, written.root, &inputs));
+    // The estimate misses a collection that grows, which the interpreter copies at each step.
+    if start.elapsed() > MOST_TIME {
+        return Ok(Verdict::TooSlow);
+    }
     let shown = |result: &Result<Value, Failure>| match result {
         Ok(value) => format!("expect: {}", render(value, written.result_type(), Format::Json).trim_end()),
         Err(failure) => format!("error: {}", failure.message()),

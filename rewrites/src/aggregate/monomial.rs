@@ -65,7 +65,12 @@ impl Rewriter<'_> {
         // A term that changes with a loop's state is needed for only one of its steps at a time.
         let has_state = free().any(|var| matches!(self.terms.role(var), Role::State { .. }));
         let is_position = |var| !has_state || matches!(self.terms.role(var), Role::Index { .. });
-        free().filter(|&var| self.feature_count(var).is_some() && is_position(var) && !except.contains(&var)).collect()
+        let is_feature = |&var: &Var| self.feature_count(var).is_some() && is_position(var) && !except.contains(&var);
+        let (mut features, mut others): (Vec<_>, Vec<_>) = free().partition(is_feature);
+        // Another position may be in range for only one value of a variable that its count mentions.
+        self.terms.add_enclosing_variables(&mut others);
+        features.retain(|var| !others.contains(var));
+        features
     }
 
     fn positions(&self, vars: &[Var]) -> Option<Vec<Vec<usize>>> {

@@ -52,6 +52,7 @@ impl Rewriter<'_> {
         let clauses = [&fold.clauses[..at], &fold.clauses[at + 1..]].concat();
         let rest = self.terms.fold(fold.monoid.clone(), &clauses, fold.body);
         let mut needed = [self.terms.free(rest), self.terms.free(self.terms.args(comparison)[1 - side])].concat();
+        needed.extend(self.terms.free(comparison).iter().filter(|&&other| other != var));
         self.terms.add_enclosing_variables(&mut needed);
         if needed.contains(&var) || clauses[at..].iter().any(|&(_, operand)| self.terms.risk(operand) == Risk::Fault) {
             return None;
