@@ -10,6 +10,7 @@
 //! # Ok::<(), rw_driver::Error>(())
 //! ```
 
+mod claims;
 mod compile;
 mod error;
 mod explanation;

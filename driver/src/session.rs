@@ -10,7 +10,7 @@ use rw_syntax::{Sources, did_you_mean};
 
 use crate::host::Files;
 use crate::machine_code::{C, LLVM};
-use crate::{Backend, Blame, Error, Options, Source};
+use crate::{Backend, Blame, Error, Options, Source, claims};
 
 /// The interpreter does about this much estimated work in the time that LLVM takes for a small plan.
 const WORK_WORTH_COMPILING: f64 = 5e5;
@@ -45,6 +45,7 @@ pub(crate) enum Purpose {
 
 impl<'a> Session<'a> {
     /// Parses a program, opens the tables and modules that it names, and checks it against them.
+    /// Its rules and inverses are proved.
     pub fn open(source: &Source, options: &'a Options) -> Result<Session<'a>, Error> {
         Session::open_for(Purpose::Run, source, options)
     }
@@ -59,6 +60,10 @@ impl<'a> Session<'a> {
             Err(error) => return Err(Error::rejected(error, sources)),
         };
         check_table_names(&program.terms.schemas().iter().map(|schema| &*schema.name).collect::<Vec<_>>(), options)?;
+        let unproved = claims::unproved(&program.terms);
+        if !unproved.is_empty() {
+            return Err(Error::rejected(rw_syntax::Error::Program(unproved), sources));
+        }
         Ok(Session { purpose, options, sources, tables, program })
     }
 

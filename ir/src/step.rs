@@ -10,6 +10,8 @@ use crate::{Name, TermId};
 #[serde(rename_all = "lowercase")]
 pub enum Stage {
     Simplify,
+    /// The rules that the program states.
+    User,
     Normalise,
     Schedule,
     Factorise,

@@ -9,7 +9,7 @@ const LARGEST_SIZE: i64 = 1 << 30;
 
 impl Terms {
     /// The type of a node, or `None` if it is ill typed.
-    pub(crate) fn check(&self, op: &Op, args: &[TermId]) -> Option<Type> {
+    pub fn check(&self, op: &Op, args: &[TermId]) -> Option<Type> {
         use Type::{Bool, Dict, Int, List, Optional, Variant};
         let types: Vec<&Type> = args.iter().map(|&arg| self.ty(arg)).collect();
         let alike = types.windows(2).all(|pair| pair[0] == pair[1]);

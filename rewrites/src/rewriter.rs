@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use rw_ir::{
-    Clause, Comprehension, Estimator, Extent, Mark, Monoid, Op, Prim, Program, Risk, Statistics, Step, TermId, Terms,
-    Type, Var,
+    Clause, Comprehension, Estimator, Extent, Mark, Monoid, Name, Op, Prim, Program, Risk, Stage, Statistics, Step,
+    TermId, Terms, Type, Var,
 };
 
 use crate::catalogue::rule_named;
@@ -41,11 +41,16 @@ impl<'a> Rewriter<'a> {
 
     /// Records a use of a rule, and gives `after`.
     pub fn step(&mut self, rule: &str, before: TermId, after: TermId) -> TermId {
+        self.step_of(|| (rule_named(rule).stage, rule.into()), before, after)
+    }
+
+    /// Likewise for any rule. Its stage and name are asked for only if steps are recorded.
+    pub fn step_of(&mut self, rule: impl FnOnce() -> (Stage, Name), before: TermId, after: TermId) -> TermId {
         self.terms.inherit_name(after, before);
         if self.recording {
-            let rule = rule_named(rule);
+            let (stage, rule) = rule();
             let cost = self.estimator.work(&self.terms, after) * self.evaluations(after);
-            self.report.steps.push(Step { stage: rule.stage, rule: rule.name().into(), before, after, cost });
+            self.report.steps.push(Step { stage, rule, before, after, cost });
         }
         after
     }

@@ -2,10 +2,10 @@
 
 use egg::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
-use rw_ir::{Mark, Monoid, Op, TermId};
+use rw_ir::{Mark, Monoid, Op, Stage, TermId};
 
-use super::Graph;
 use super::cost::Price;
+use super::{Graph, RuleId};
 use crate::Rewriter;
 
 struct Extraction<'g> {
@@ -40,7 +40,9 @@ impl Rewriter<'_> {
         extraction.chosen.insert(class, None);
         let forms = extraction.graph.forms(term);
         let mut best: Option<(TermId, Price)> = None;
-        for &form in forms {
+        // A literal comes first and so wins a tie, since a type may depend on its being one.
+        let (leaves, others): (Vec<_>, Vec<_>) = forms.iter().partition(|&&form| self.terms.args(form).is_empty());
+        for form in leaves.into_iter().chain(others) {
             // A form can stand wherever its class does only if it needs no variable that another form lacks.
             let is_in_scope = |&var| forms.iter().all(|&other| self.terms.mentions(other, var));
             if !self.terms.free(form).iter().all(is_in_scope) {
@@ -63,7 +65,15 @@ impl Rewriter<'_> {
     }
 
     fn price_of_form(&mut self, extraction: &mut Extraction, form: TermId) -> Option<Price> {
-        let args = self.terms.args(form).to_vec();
+        let mut args = self.terms.args(form).to_vec();
+        // A rule's condition is expected to hold, so the form that it replaces costs nothing.
+        if let Some(replaced) = args.pop_if(|_| extraction.graph.guards.contains(&form)) {
+            self.terms
+                .args(replaced)
+                .to_vec()
+                .into_iter()
+                .try_for_each(|arg| self.choose(extraction, arg).map(drop))?;
+        }
         let operands: Vec<_> = args.into_iter().map(|arg| self.choose(extraction, arg)).collect::<Option<_>>()?;
         Some(self.price(form, &operands))
     }
@@ -90,14 +100,20 @@ impl Rewriter<'_> {
         }
         let Some(&Some((form, _))) = extraction.chosen.get(&class) else { return term };
         self.record_derivation(extraction, form);
-        let mut args = self.terms.args(form).to_vec();
-        for arg in &mut args {
-            *arg = self.build(extraction, *arg);
-        }
-        let built = self.terms.with_args(form, &args);
+        let built = self.build_form(extraction, form, extraction.graph.guards.contains(&form));
         self.terms.inherit_name(built, term);
         extraction.built.insert(class, built);
         built
+    }
+
+    fn build_form(&mut self, extraction: &mut Extraction, form: TermId, is_guard: bool) -> TermId {
+        let mut args = self.terms.args(form).to_vec();
+        let replaced = args.pop_if(|_| is_guard);
+        for arg in &mut args {
+            *arg = self.build(extraction, *arg);
+        }
+        args.extend(replaced.map(|replaced| self.build_form(extraction, replaced, false)));
+        self.terms.with_args(form, &args)
     }
 
     fn record_derivation(&mut self, extraction: &mut Extraction, form: TermId) {
@@ -106,7 +122,13 @@ impl Rewriter<'_> {
             for earlier in [Some(derivation.before), derivation.through].into_iter().flatten() {
                 self.record_derivation(extraction, earlier);
             }
-            self.step(derivation.rule, derivation.before, form);
+            match derivation.rule {
+                RuleId::BuiltIn(rule) => self.step(rule, derivation.before, form),
+                RuleId::Stated(rule) => {
+                    let name = self.terms.laws[rule].name.clone();
+                    self.step_of(|| (Stage::User, name), derivation.before, form)
+                }
+            };
         }
     }
 }

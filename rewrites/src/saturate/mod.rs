@@ -9,6 +9,7 @@ mod expand;
 mod extract;
 mod fuse;
 mod pattern;
+mod stated;
 
 use egg::{Analysis, DidMerge, EGraph, Id, Language};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -66,10 +67,17 @@ impl Analysis<ENode> for Forms {
     }
 }
 
+#[derive(Clone, Copy)]
+enum RuleId {
+    BuiltIn(&'static str),
+    /// A position among the program's laws.
+    Stated(usize),
+}
+
 /// How a form was first found.
 #[derive(Clone, Copy)]
 struct Derivation {
-    rule: &'static str,
+    rule: RuleId,
     before: TermId,
     /// The form of the body that the rule matched, if it was not the one in `before`.
     through: Option<TermId>,
@@ -82,6 +90,11 @@ struct Graph {
     /// The terms that some rule may match, oldest first.
     subjects: Vec<TermId>,
     derivations: FxHashMap<TermId, Derivation>,
+    /// The terms that a program's own rules may match, oldest first, and those that belong to an expansion instead.
+    unmarked: Vec<TermId>,
+    marked: FxHashSet<TermId>,
+    /// The terms whose last operand is the form that a rule replaced, kept for when the rule cannot be used.
+    guards: FxHashSet<TermId>,
 }
 
 impl Graph {
@@ -99,6 +112,15 @@ impl Graph {
             if matches!(op, Op::Fold(..) | Op::Mark(Mark::Polynomial)) {
                 self.subjects.push(term);
             }
+            if terms.laws.is_empty() || args.is_empty() {
+                continue;
+            }
+            if matches!(op, Op::Mark(Mark::Atom | Mark::Polynomial)) || args.iter().any(|arg| self.marked.contains(arg))
+            {
+                self.marked.insert(term);
+            } else {
+                self.unmarked.push(term);
+            }
         }
         self.class(root)
     }
@@ -111,11 +133,14 @@ impl Graph {
         &self.classes[self.class(term)].data
     }
 
-    fn equate(&mut self, terms: &Terms, after: TermId, derivation: Derivation) {
+    /// Says whether that was news.
+    fn equate(&mut self, terms: &Terms, after: TermId, derivation: Derivation) -> bool {
         let (old, new) = (self.class(derivation.before), self.add(terms, after));
-        if self.classes.union(old, new) {
+        let is_news = self.classes.union(old, new);
+        if is_news {
             self.derivations.entry(after).or_insert(derivation);
         }
+        is_news
     }
 }
 
@@ -140,10 +165,13 @@ impl<'a> Rewriter<'a> {
 
     /// Applies rules until none adds anything or a budget is spent, and says which.
     fn grow(&mut self, graph: &mut Graph) -> &'static str {
-        let most_nodes = graph.classes.total_size() + NODE_BUDGET;
+        let mut most_nodes = graph.classes.total_size() + NODE_BUDGET;
+        let mut stated = self.stated_rules();
         let mut tried = FxHashSet::default();
         for _ in 0..ROUND_BUDGET {
-            let tried_before = tried.len();
+            let (tried_before, size) = (tried.len(), graph.classes.total_size());
+            let stated_found = self.apply_stated_rules(graph, &mut stated);
+            most_nodes += graph.classes.total_size().saturating_sub(size);
             for subject in graph.subjects.clone() {
                 for (after, derivation) in self.at_source_of(subject, |this| this.new_forms(graph, subject, &mut tried))
                 {
@@ -155,8 +183,8 @@ impl<'a> Rewriter<'a> {
                 }
             }
             graph.classes.rebuild();
-            if tried.len() == tried_before {
-                return "saturated";
+            if tried.len() == tried_before && !stated_found {
+                return if stated.is_spent() { "reached its budget for the program's rules" } else { "saturated" };
             }
         }
         "reached its budget of rounds"
@@ -169,7 +197,8 @@ impl<'a> Rewriter<'a> {
         before: TermId,
         tried: &mut FxHashSet<(TermId, TermId)>,
     ) -> Vec<(TermId, Derivation)> {
-        let derived = |through| move |(rule, after)| (after, Derivation { rule, before, through });
+        let derived =
+            |through| move |(rule, after)| (after, Derivation { rule: RuleId::BuiltIn(rule), before, through });
         let &[.., body] = self.terms.args(before) else { return Vec::new() };
         if *self.terms.op(body) == Op::Mark(Mark::Polynomial) {
             let bodies = graph.forms(body).iter().filter(|&&form| tried.insert((before, form)));

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rw_ir::{Extent, Inverse, Law, Name, Op, Span, TermId, Type};
 
-use super::calls::{Argument, Signature};
+use super::calls::{Argument, DEFINE_IT, Signature};
 use super::declarations::{SCALAR_TYPES, scalar_type};
 use super::scope::Unknown;
 use super::stop::{Cause, counted, listed, shown};
@@ -57,7 +57,8 @@ impl Elaborator<'_> {
 
     pub(super) fn inverse(&mut self, scope: &Scope, written: &ast::Inverse) -> Outcome<()> {
         let ast::Ident { name, span } = &written.function;
-        let function = self.at(*span, |this| this.resolve(scope, name, *span))?;
+        let function = self.at(*span, |this| this.resolve(scope, name, *span));
+        let function = advised(function, "define the function before its inverse")?;
         let own = self.argument_name(&function, written)?;
         let scope = self.with_parameters(scope, &written.parameters)?;
         let mut arguments = Vec::new();
@@ -152,12 +153,7 @@ impl Elaborator<'_> {
     }
 
     fn part_of_law(&mut self, scope: &Scope, expr: &Expr) -> Outcome<TermId> {
-        let term = self.term(scope, expr).map_err(|mut stop| {
-            if stop.diagnostic.help.as_deref().is_some_and(|help| help.starts_with(super::calls::DEFINE_IT)) {
-                stop.diagnostic.help = Some("if it stands for any value, list it among the parameters".into());
-            }
-            stop
-        })?;
+        let term = advised(self.term(scope, expr), "if it stands for any value, list it among the parameters")?;
         self.check_reads_no_table(term, expr.span)?;
         Ok(term)
     }
@@ -194,6 +190,16 @@ impl Elaborator<'_> {
 
 fn refusal(title: impl Into<String>, span: Span, label: impl Into<String>) -> Diagnostic {
     Diagnostic::error(title).label(span, label)
+}
+
+/// Replaces the advice for an unknown name, which suggests a table.
+fn advised<T>(outcome: Outcome<T>, advice: &str) -> Outcome<T> {
+    outcome.map_err(|mut stop| {
+        if let Some(help) = stop.diagnostic.help.as_mut().filter(|help| help.starts_with(DEFINE_IT)) {
+            *help = advice.into();
+        }
+        stop
+    })
 }
 
 fn shown_in_law(ty: &Type) -> String {

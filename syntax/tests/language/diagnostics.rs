@@ -64,7 +64,26 @@ snapshots! {
         "var x = 3\nfn f() { x = 4; x }\nf()",
         "let x = 1",
         "let x = 1\n- 2\nx",
-        "rule zero(a: real): a + 0 => a\n1",
+    ];
+    rules: [
+        "rule r(a: rael): a + 0 => a\n1",
+        "rule r(a: dict[real]): a => a\n1",
+        "rule r(a: real, a: int): a + 0 => a\n1",
+        "rule r(a: real, b: real): a + 0 => a\n1",
+        "rule r(a: real): a + extra => a\n1",
+        "rule r(a: real, b: real): a * 0 => b * 0\n1",
+        "rule s(a: real): a + 0 => [a]\n1",
+        "rule r(a: real): a + 0 => a where a\n1",
+        "rule r(f: fn(int) -> real, a: real): f(a) + 0 => f(a)\n1",
+        "rule r(a: real): a + 0 => a\nrule r(a: real): a - 0 => a\n1",
+        "table t\nrule r(a: int): a + len(t) => len(t) + a\n1",
+        "do { rule r(a: real): a + 0 => a\n1 }",
+    ];
+    inverses: [
+        "inverse shift(m: real, y: real) = y + m\n1",
+        "let shift = 1\ninverse shift(y: real) = y\n1",
+        "fn shift(m, x) = x - m\ninverse shift(y: real) = y\n1",
+        "fn half(x) = x / 2\ninverse half(y: int) = 2 * y\n1",
     ];
     calls: [
         "fn f(a, b = 1) = a\nf()",
