@@ -5,8 +5,12 @@ mod counterexample;
 mod induction;
 mod laws;
 pub mod logic;
+mod operators;
+mod program;
 pub mod solver;
 pub mod symbolic;
 
 pub use counterexample::Counterexample;
 pub use laws::{Verdict, prove, prove_inverse, prove_law};
+pub use operators::OperatorLaw;
+pub use program::{Agreement, PlanCheck, check_plan};

@@ -13,6 +13,7 @@ mod value;
 pub use collections::{Dict, List};
 pub use eval::{Application, Evaluator, NoTables, Outcome, Tables, UnknownTables};
 pub use iterate::Recurrence;
+pub(crate) use monoids::combine;
 pub use prims::apply;
 pub use value::Symbolic;
 
