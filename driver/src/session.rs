@@ -5,6 +5,7 @@ use std::path::Path;
 use rw_data::Tables;
 use rw_ir::{ColumnId, ColumnStatistics, Estimator, Failure, Program, Span, Statistics, TableId, Value};
 use rw_lower::{Compiled, Module};
+use rw_proofs::{PlanCheck, check_plan};
 use rw_rewrites::Report;
 use rw_syntax::{Sources, did_you_mean};
 
@@ -83,6 +84,18 @@ impl<'a> Session<'a> {
             return (program, Report::default());
         }
         rw_rewrites::optimise(program, self, &rw_rewrites::Options { record_steps: planning == Planning::Recorded })
+    }
+
+    /// Checks the plan for the tables at hand, then the one for large tables if that differs. Each comes with its name.
+    pub fn check_plans(mut self) -> Vec<(&'static str, PlanCheck)> {
+        let (at_hand, _) = self.plan(Planning::Optimised);
+        self.purpose = Purpose::Library;
+        let (large, _) = self.plan(Planning::Optimised);
+        let mut plans = vec![("the plan", &at_hand)];
+        if rw_ir::print::program(&large) != rw_ir::print::program(&at_hand) {
+            plans.push(("the plan for large tables", &large));
+        }
+        plans.into_iter().map(|(name, plan)| (name, check_plan(self.program.root, plan))).collect()
     }
 
     pub fn lower(&self, plan: &Program) -> Module {
