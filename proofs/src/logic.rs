@@ -82,6 +82,10 @@ pub fn substituted<T: Ast>(term: &T, from: &[Dynamic], to: &[Dynamic]) -> T {
 
 /// The variables and the applications of unknown functions in some terms, each once, in an order fixed by their shape.
 pub fn unknowns_in(roots: impl IntoIterator<Item = Dynamic>) -> Vec<Dynamic> {
+    parts_of_kind(DeclKind::UNINTERPRETED, roots)
+}
+
+pub fn parts_of_kind(kind: DeclKind, roots: impl IntoIterator<Item = Dynamic>) -> Vec<Dynamic> {
     // The roots keep their parts alive, so that an address identifies a part.
     let roots: Vec<_> = roots.into_iter().collect();
     let mut pending = roots.clone();
@@ -89,7 +93,7 @@ pub fn unknowns_in(roots: impl IntoIterator<Item = Dynamic>) -> Vec<Dynamic> {
     while let Some(term) = pending.pop() {
         if seen.insert(term.get_z3_ast()) && term.is_app() {
             pending.extend(term.children());
-            if term.decl().kind() == DeclKind::UNINTERPRETED {
+            if term.decl().kind() == kind {
                 found.push(term);
             }
         }

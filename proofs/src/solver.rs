@@ -38,6 +38,8 @@ fn ask(formulas: &[Bool], effort: u32) -> Answer {
     settings.set_u32("rlimit", effort);
     // Products of sums are multiplied out, which settles most identities of polynomials.
     settings.set_bool("som", true);
+    // The newer solver for arithmetic does not stop at the limit.
+    settings.set_u32("arith.solver", 2);
     // The second is complete for polynomials, but knows nothing of unknown functions.
     for method in ["smt", "qfnra-nlsat"] {
         let solver = Tactic::new("simplify").and_then(&Tactic::new(method)).solver();

@@ -1,13 +1,13 @@
 //! The meaning of each operator.
 
 use rustc_hash::FxHashMap;
-use rw_ir::{Clause, ColumnId, Kernel, Monoid, Name, Op, TableId, TermId, Terms, Type, Var};
+use rw_ir::{Clause, ColumnId, Extent, Kernel, Monoid, Name, Op, TableId, TermId, Terms, Type, Var};
 use z3::ast::{Bool, Int};
 
 use super::iterate::{Recurrences, Sees};
 use super::monoids::{combine, identity, is_settled};
 use super::{Dict, List, Symbolic, Unsupported, apply, prims, solve_kernel};
-use crate::logic::{and, any, choose, folded, in_range, int, less, not, or, truth};
+use crate::logic::{and, any, choose, folded, in_range, int, not, or, truth};
 
 /// How many terms one evaluator may compute.
 const FUEL: u64 = 200_000;
@@ -66,8 +66,8 @@ pub struct UnknownTables;
 
 impl Tables for UnknownTables {
     fn rows(&self, table: TableId) -> Result<Int, Unsupported> {
-        let rows = Int::new_const(format!("#{table:?}"));
-        Ok(choose(&less(&rows, &int(0)), &int(0), &rows))
+        let rows = Symbolic::unknown(&format!("#{table:?}"), &[], &Type::list(Type::unit(), Extent::Any), None);
+        Ok(rows.list().length.clone())
     }
 
     fn cell(&self, column: ColumnId, row: &Int, ty: &Type) -> Result<Symbolic, Unsupported> {

@@ -170,6 +170,8 @@ impl Symbolic {
                     (Shape::Defined, _) => (free, None),
                     (_, Some(length)) => (int(length), Some(length)),
                     (Shape::Valid(Some(limit)), _) => (up_to("length", limit), Some(limit)),
+                    // A plain variable, for induction to make smaller. The prover knows that it is not negative.
+                    (Shape::Valid(None), _) if arguments.is_empty() => (free, None),
                     (Shape::Valid(None), _) => (choose(&less(&free, &int(0)), &int(0), &free), None),
                 };
                 List::tabulate(length, capacity, |position| inner("at", &[position.into()], element))
