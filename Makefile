@@ -44,6 +44,7 @@ fuzz: build
 
 bench: build .venv/installed
 	$(PYTHON) bench/report.py $(RW)
+	$(PYTHON) bench/reductions.py $(RW)
 
 packages:
 	@scripts/install-packages

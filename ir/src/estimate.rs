@@ -52,6 +52,7 @@ impl<'a> Estimator<'a> {
                 (Op::Prim(Prim::Add) | Op::Combine(_), &[a, b]) => size(a) + size(b),
                 (Op::Prim(Prim::Sub), &[a, b]) => (size(a) - size(b)).max(1.0),
                 (Op::Prim(Prim::Mul), &[a, b]) => size(a) * size(b),
+                (Op::Prim(Prim::FloorDiv), &[a, b]) => (size(a) / size(b).max(1.0)).floor(),
                 (Op::Prim(Prim::Min), &[a, b]) => size(a).min(size(b)),
                 (Op::Prim(Prim::Max), &[a, b]) | (Op::If, &[_, a, b]) => size(a).max(size(b)),
                 _ => UNKNOWN_SIZE,

@@ -1,6 +1,6 @@
 //! How often a plan reads each table.
 
-use crate::{Clause, Mark, Monoid, Op, Program, Role, TableId, TermId, Terms};
+use crate::{Clause, Mark, Monoid, Op, Prim, Program, Role, TableId, TermId, Terms};
 
 /// The passes of a placed program over each table, by [`TableId`](crate::TableId), multiplied through the enclosing
 /// loops: `None` where that depends on the data. A pass over a stored filter or join counts for its first table.
@@ -21,7 +21,7 @@ fn count(terms: &Terms, term: TermId, times: Option<u64>, passes: &mut [Option<u
         Op::Build(..) | Op::Loop { .. } => Some(args[0]),
         _ => None,
     };
-    if let Some(table) = bound.and_then(|bound| table_behind(terms, bound)) {
+    if let Some(table) = bound.and_then(|bound| table_behind(terms, rows_in_blocks(terms, term).unwrap_or(bound))) {
         let total = &mut passes[table.0 as usize];
         *total = total.zip(times).map(|(total, times)| total.saturating_add(times));
     }
@@ -32,6 +32,19 @@ fn count(terms: &Terms, term: TermId, times: Option<u64>, passes: &mut [Option<u
     for (at, &arg) in args.iter().enumerate() {
         count(terms, arg, if at < first_inside { times } else { inside }, passes);
     }
+}
+
+/// For a list with an element for each block of some rows, the count of those rows. A block is read from memory once,
+/// however often the loops inside go over it.
+fn rows_in_blocks(terms: &Terms, list: TermId) -> Option<TermId> {
+    let resolved = |term| match terms.as_var(term).map(|var| terms.role(var)) {
+        Some(Role::Let { value }) => value,
+        _ => term,
+    };
+    let (Op::Build(..), &[count, _]) = terms.view(list) else { return None };
+    let (Op::Prim(Prim::FloorDiv), &[padded, _]) = terms.view(resolved(count)) else { return None };
+    let (Op::Prim(Prim::Add), &[rows, _]) = terms.view(resolved(padded)) else { return None };
+    Some(rows)
 }
 
 /// The table whose rows a count is of, directly or through lists that were made from them.

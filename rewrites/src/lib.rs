@@ -6,6 +6,7 @@ mod aggregate;
 mod branches;
 mod catalogue;
 mod dense;
+mod fusion;
 mod memoise;
 mod narrow;
 mod rewriter;
@@ -44,6 +45,7 @@ pub fn optimise(program: Program, statistics: &dyn Statistics, options: &Options
     let root = rewriter.simplify(root);
     let root = rewriter.reduce_groups(root);
     let root = rewriter.drop_unused_fields(root);
+    let root = rewriter.fuse_reductions(root);
     let root = rewriter.group_correlated(root);
     let root = rewriter.memoise_by_key(root);
     let root = rewriter.bin_by_thresholds(root);

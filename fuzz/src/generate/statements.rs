@@ -9,13 +9,14 @@ impl Generator<'_> {
         let features = Tree::leaf(&Removable, format!("let F = {:?}\n", self.features));
         let (mut statements, mut fields) = (vec![features], Vec::new());
         for _ in 0..self.dice.pick([0, 0, 1, 1, 2, 3]) {
-            let (statement, state) = match self.dice.below(17) {
+            let (statement, state) = match self.dice.below(19) {
                 0..=3 => (self.value_binding(), None),
                 4..=6 => (self.rows_binding(), None),
                 7..=9 => self.mutation(),
                 10 | 11 => self.matrix(),
                 12 => self.table_by_table(),
                 13 => self.scan_with_state(),
+                14 | 15 => self.dependent_reductions(),
                 _ => self.descent(),
             };
             statements.push(statement);
@@ -105,6 +106,27 @@ impl Generator<'_> {
              if {outer}.{key} {test} {inner}.{key} {{ {list}[0] = $; {best} = max({best}, {list}[$ % len(t)]) }}\n}} }}\n"
         );
         (Tree::new(&Removable, template, operands), Some(format!("{list}, {best}")))
+    }
+
+    /// A reduction, and another over the same rows that needs it.
+    fn dependent_reductions(&mut self) -> (Tree, Option<String>) {
+        let (first, second) = (self.fresh("a"), self.fresh("a"));
+        let (row, other) = (self.fresh("r"), self.leaf(&Real));
+        let rows = format!("for {row} in t{}", self.dice.pick(["", "", &format!(" if {row}.n > 1")]));
+        let earlier = self.dice.pick(["mean(# @)", "max((# @), default = 0.0)", "sum(# @)"]);
+        let mapper = self.dice.pick([
+            "(# - ~) ** 2",
+            "(# - ~) ** 3",
+            "exp(# - ~)",
+            "exp(~ - #) * (# - ~)",
+            "# / ~",
+            "abs(# - ~)",
+        ]);
+        let later =
+            self.dice.pick(["sum((^) * $ @)", "sum(^ + $ @)", "min((^ @), default = $)", "max((^ @), default = $)"]);
+        let template = format!("let {first} = {earlier}\nlet {second} = {}\n", later.replace('^', mapper));
+        let template = template.replace('#', &format!("{row}.x")).replace('@', &rows).replace('~', &first);
+        (Tree::new(&Removable, template, [other]), Some(second))
     }
 
     /// Gradient descent over a join, with random terms in place of its label and weights.

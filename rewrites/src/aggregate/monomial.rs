@@ -60,7 +60,7 @@ impl Rewriter<'_> {
         })
     }
 
-    pub(super) fn feature_variables(&self, term: TermId, except: &[Var]) -> Vec<Var> {
+    pub fn feature_variables(&self, term: TermId, except: &[Var]) -> Vec<Var> {
         let free = || self.terms.free(term).iter().copied();
         // A term that changes with a loop's state is needed for only one of its steps at a time.
         let has_state = free().any(|var| matches!(self.terms.role(var), Role::State { .. }));

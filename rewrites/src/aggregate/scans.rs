@@ -70,7 +70,7 @@ impl Rewriter<'_> {
         if cells > MOST_ACCUMULATORS || keeps_rows || is_unbounded { Vec::new() } else { short }
     }
 
-    fn share_scan(&mut self, folds: &[TermId]) -> Option<Vec<TermId>> {
+    pub fn share_scan(&mut self, folds: &[TermId]) -> Option<Vec<TermId>> {
         let shorts: Vec<_> = folds.iter().map(|&fold| self.short_variables(fold)).collect();
         if folds.len() == 1 && shorts[0].is_empty() {
             return None;

@@ -13,6 +13,9 @@ const MOST_LOSS: f64 = 1e5;
 /// How many times its spread over the rows a residual's magnitude may be.
 const MOST_OFFSET: f64 = 1e4;
 
+/// A sum that is scaled up by more than this may have underflowed without its scale.
+const MOST_SCALE: f64 = 1e100;
+
 impl Rewriter<'_> {
     pub(super) fn accuracy_test(&mut self, fold: &Comprehension, body: &Polynomial, result: TermId) -> TermId {
         let (count, magnitude) = (self.count(&fold.clauses, &Type::Real), self.magnitude(fold, body));
@@ -43,6 +46,20 @@ impl Rewriter<'_> {
             }
         }
         accurate
+    }
+
+    /// A product is often scaled so that its terms neither overflow nor underflow. Without the scale, they may.
+    pub(super) fn range_test(&mut self, product: &Polynomial, result: TermId) -> TermId {
+        let is_mild =
+            |term| self.terms.as_real(term).is_some_and(|value| (1.0 / MOST_SCALE..MOST_SCALE).contains(&value.abs()));
+        let scale = |factor: &Polynomial| if let Polynomial::Coefficient(term) = *factor { Some(term) } else { None };
+        let scales: Vec<_> = product.factors().iter().filter_map(scale).filter(|&term| !is_mild(term)).collect();
+        let Some(scale) = self.chain(Prim::Mul, &scales) else { return self.terms.bool(true) };
+        let [size, result] = [scale, result].map(|value| self.terms.prim(Prim::Abs, &[value]));
+        let [most, infinity] = [MOST_SCALE, f64::INFINITY].map(|value| self.terms.real(value));
+        let tests = [self.terms.prim(Prim::Lt, &[size, most]), self.terms.prim(Prim::Lt, &[result, infinity])];
+        let (in_range, is_nan) = (self.terms.and(tests[0], tests[1]), self.terms.prim(Prim::Ne, &[scale, scale]));
+        self.terms.or(in_range, is_nan)
     }
 
     fn is_within(&mut self, value: TermId, times: f64, scale: TermId) -> TermId {

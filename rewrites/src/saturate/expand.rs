@@ -147,9 +147,11 @@ impl Rewriter<'_> {
         });
         let checked = match ty {
             Type::Int => self.with_fallback(expanded, direct),
-            _ if !polynomial.has_sums() => expanded,
             _ => {
-                let accurate = self.accuracy_test(fold, polynomial, expanded);
+                let accurate = match polynomial.has_sums() {
+                    true => self.accuracy_test(fold, polynomial, expanded),
+                    false => self.range_test(polynomial, expanded),
+                };
                 let fallback = self.terms.mark(Mark::Cold, direct);
                 self.terms.if_else(accurate, expanded, fallback)
             }

@@ -1,0 +1,167 @@
+//! Reduction fusion: a reduction that needs the result of an earlier one over the same rows runs in the same scan.
+//!
+//! The rows are taken in blocks that fit in the cache. Each block is reduced with provisional values, which are those
+//! of the earlier reductions on its own rows. Its partial results are then repaired, once, to the final values.
+
+mod blocks;
+mod mapper;
+mod repair;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+use rw_ir::{Clause, Comprehension, Mark, Monoid, Op, Prim, Risk, TermId, Terms, Type, print};
+
+use crate::Rewriter;
+use mapper::Mapper;
+use repair::{Derived, Repair, Separated};
+
+/// A list with fewer elements than this is still in the cache for its second pass.
+const LONG: f64 = 8192.0;
+
+/// A reduction that can run block by block.
+struct Member {
+    term: TermId,
+    fold: Comprehension,
+    /// `None` if it needs no earlier result.
+    derivation: Option<(Mapper, Separated)>,
+}
+
+/// Whether a term is one of the steps from a reduction to a value such as a mean.
+fn is_arithmetic(terms: &Terms, term: TermId) -> bool {
+    matches!(terms.op(term), Op::Prim(_) | Op::If | Op::Unwrap | Op::IsSome)
+}
+
+impl Rewriter<'_> {
+    pub fn fuse_reductions(&mut self, mut root: TermId) -> TermId {
+        // Fusing some reductions rewrites those that use them, so they are looked for again each time.
+        let mut tried = FxHashSet::default();
+        while let Some(folds) = self.next_reductions(root, &mut tried) {
+            let members = self.members(&folds);
+            if members.iter().any(|member| member.derivation.is_some()) {
+                root = self.at_source_of(folds[0], |this| this.in_blocks(root, &members));
+            }
+        }
+        root
+    }
+
+    /// Some reductions of the same rows that have not been tried, earliest first.
+    fn next_reductions(&self, root: TermId, tried: &mut FxHashSet<TermId>) -> Option<Vec<TermId>> {
+        let mut by_rows: IndexMap<_, Vec<_>> = IndexMap::new();
+        for term in self.hot_terms(root).into_iter().filter(|term| !tried.contains(term)).sorted() {
+            let Some(fold) = self.terms.comprehension(term) else { continue };
+            let &[(Clause::For(_), count), ref tests @ ..] = fold.clauses.as_slice() else { continue };
+            let is_long = match self.terms.op(count) {
+                Op::Rows(_) => true,
+                op => *op == Op::Len && self.size(count) >= LONG,
+            };
+            let is_number = |ty: &Type| matches!(ty, Type::Real | Type::Int) || *ty == Type::optional(Type::Real);
+            // A scan for each feature would be lost for one that serves them all.
+            let is_single = self.feature_variables(term, &[]).is_empty() && is_number(self.terms.ty(term));
+            if is_long && is_single && tests.iter().all(|(clause, _)| *clause == Clause::If) {
+                by_rows.entry((count, self.terms.free(term))).or_default().push(term);
+            }
+        }
+        let folds = by_rows.into_values().find(|folds| folds.len() > 1)?;
+        tried.extend(&folds);
+        Some(folds)
+    }
+
+    fn members(&mut self, folds: &[TermId]) -> Vec<Member> {
+        let mut members: Vec<Member> = Vec::new();
+        for &term in folds {
+            let Some(fold) = self.terms.comprehension(term) else { continue };
+            let mut later = FxHashSet::default();
+            for part in self.terms.reachable(term).into_iter().filter(|&part| part != term) {
+                if folds.contains(&part) || self.terms.args(part).iter().any(|arg| later.contains(arg)) {
+                    later.insert(part);
+                }
+            }
+            if later.is_empty() {
+                members.extend((!self.is_risky(term)).then_some(Member { term, fold, derivation: None }));
+                continue;
+            }
+            match self.derive(&fold, &later, &members) {
+                Ok(derivation) => members.push(Member { term, fold, derivation: Some(derivation) }),
+                Err(why) => {
+                    let note = format!("`{}` needs a scan of its own: {why}.", print::term(&self.terms, term));
+                    self.report.notes.extend((!self.report.notes.contains(&note)).then_some(note));
+                }
+            }
+        }
+        members
+    }
+
+    fn derive(
+        &mut self,
+        fold: &Comprehension,
+        later: &FxHashSet<TermId>,
+        known: &[Member],
+    ) -> Derived<(Mapper, Separated)> {
+        if fold.clauses.iter().any(|&(_, operand)| later.contains(&operand) || self.terms.risk(operand) == Risk::Fault)
+        {
+            return Err("its test depends on an earlier result, or can fail".into());
+        }
+        let body = match (&fold.monoid, self.terms.view(fold.body)) {
+            (Monoid::Add, _) => fold.body,
+            (Monoid::Min | Monoid::Max, (Op::Some, &[value])) => value,
+            _ => return Err("only sums, minima and maxima are repaired".into()),
+        };
+        let mapper = self.mapper(body, fold.variables()[0], &|term| later.contains(&term));
+        let mapper = mapper.ok_or("an earlier result meets its rows in more than arithmetic on reals")?;
+        let parts = mapper
+            .earlier
+            .iter()
+            .flat_map(|earlier| self.terms.reachable_through(earlier.term, |part| is_arithmetic(&self.terms, part)));
+        let has_provisional = |part| {
+            let op = self.terms.op(part);
+            is_arithmetic(&self.terms, part)
+                || matches!(op, Op::Fail(..) | Op::Mark(Mark::Cold))
+                || known.iter().any(|member| member.term == part)
+        };
+        if !parts.filter(|part| later.contains(part)).all(has_provisional) {
+            return Err("it needs a result that has no provisional value".into());
+        }
+        let separated = if fold.monoid == Monoid::Add {
+            self.separate(&mapper)?
+        } else {
+            let mut separated = Separated::default();
+            let leaf = self.repaired(mapper.body, &mapper, &mut separated.positive)?;
+            separated.leaves.push(leaf);
+            separated
+        };
+        Ok((mapper, separated))
+    }
+
+    fn note_repair(&mut self, member: TermId, mapper: &Mapper, separated: &Separated) {
+        let result = self.unknown("y");
+        let mut repairs = Vec::new();
+        for leaf in separated.leaves.iter().filter(|leaf| leaf.repair != Repair::None) {
+            let repaired = self.apply_repair(leaf.repair, result);
+            repairs.push(format!(
+                "`{}` by `y => {}`",
+                print::term(&self.terms, leaf.basis),
+                print::term(&self.terms, repaired)
+            ));
+        }
+        let moves = mapper.earlier.iter().map(|earlier| print::term(&self.terms, earlier.provisional)).join(", ");
+        let sums = match separated.terms.len() {
+            0 | 1 => String::new(),
+            count => format!(", carrying {count} sums"),
+        };
+        let member = print::term(&self.terms, member);
+        let repairs = if repairs.is_empty() {
+            "it needs no repair".into()
+        } else {
+            format!("it repairs {}", repairs.join(" and "))
+        };
+        self.report.notes.push(format!(
+            "`{member}` shares a scan with what it needs{sums}. From the provisional {moves}, {repairs}."
+        ));
+    }
+
+    fn is_finite(&mut self, value: TermId) -> TermId {
+        let (size, infinity) = (self.terms.prim(Prim::Abs, &[value]), self.terms.real(f64::INFINITY));
+        self.terms.prim(Prim::Lt, &[size, infinity])
+    }
+}

@@ -1,0 +1,280 @@
+//! Derives how a term that was computed with provisional values is repaired when those move.
+//!
+//! For one operation `g` with inverse `g⁻¹`, the candidate is `h(y) = g(g⁻¹(y, c), c')`. It is used only if Z3 proves
+//! that it is a scaling or a shift with `h(g(x, c)) = g(x, c')`. A scaling passes through a sum, and both pass through a
+//! minimum. A shift does not pass through a sum, which then carries its lower moments too.
+
+use itertools::Itertools;
+use rw_ir::{Inverse, Op, Prim, TermId, Type, Value, print};
+
+use super::mapper::Mapper;
+use crate::Rewriter;
+
+/// The most sums that one reduction is taken apart into, before equal ones are merged.
+const MOST_TERMS: usize = 256;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Repair {
+    None,
+    Scale(TermId),
+    Shift(TermId),
+}
+
+/// A value of a row at the provisional values, and what takes it to the final ones.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Repaired {
+    pub basis: TermId,
+    pub repair: Repair,
+}
+
+/// A mapper at the final values, as a sum of terms that are each a coefficient times some values of the row.
+#[derive(Default)]
+pub(super) struct Separated {
+    pub terms: Vec<(Vec<TermId>, TermId)>,
+    /// The parts that are repaired by themselves.
+    pub leaves: Vec<Repaired>,
+    /// The operands of logarithms, which as written might underflow to zero.
+    pub positive: Vec<Repaired>,
+}
+
+/// Why there is no repair.
+pub(super) type Derived<T> = Result<T, String>;
+
+impl Rewriter<'_> {
+    pub(super) fn separate(&mut self, mapper: &Mapper) -> Derived<Separated> {
+        let mut separated = Separated::default();
+        let terms = self.terms_of(mapper.body, mapper, &mut separated)?;
+        let merged =
+            terms.into_iter().map(|(basis, coefficient)| (basis.into_iter().sorted().collect_vec(), coefficient));
+        for (basis, coefficient) in merged {
+            match separated.terms.iter_mut().find(|(known, _)| *known == basis) {
+                Some((_, total)) => *total = self.terms.prim(Prim::Add, &[*total, coefficient]),
+                None => separated.terms.push((basis, coefficient)),
+            }
+        }
+        Ok(separated)
+    }
+
+    fn terms_of(
+        &mut self,
+        term: TermId,
+        mapper: &Mapper,
+        found: &mut Separated,
+    ) -> Derived<Vec<(Vec<TermId>, TermId)>> {
+        let one = self.terms.real(1.0);
+        if !mapper.has_row(self, term) {
+            return Ok(vec![(Vec::new(), mapper.moved(self, term))]);
+        }
+        let node = self.terms.node(term).clone();
+        let is_mixed = |this: &Self, part| mapper.has_row(this, part) && mapper.has_provisional(this, part);
+        let is_open =
+            node.args.iter().any(|&arg| is_mixed(self, arg)) || node.args.iter().all(|&arg| mapper.has_row(self, arg));
+        let is_open = is_open && is_mixed(self, term) && self.declared_inverse(term, mapper).is_none();
+        let minus_one = vec![(Vec::new(), self.terms.real(-1.0))];
+        let (a, b) = match (node.op, &*node.args) {
+            (Op::Prim(Prim::Mul), &[a, b]) if is_open => {
+                (self.terms_of(a, mapper, found)?, self.terms_of(b, mapper, found)?)
+            }
+            (Op::Prim(Prim::Neg), &[a]) if is_open => (minus_one, self.terms_of(a, mapper, found)?),
+            (Op::Prim(Prim::Div), &[a, b]) if is_open && !is_mixed(self, b) => {
+                let inverse = self.terms.prim(Prim::Div, &[one, b]);
+                (self.terms_of(a, mapper, found)?, self.terms_of(inverse, mapper, found)?)
+            }
+            (Op::Prim(prim @ (Prim::Add | Prim::Sub)), &[a, b]) if is_open => {
+                let b = if prim == Prim::Sub { self.terms.prim(Prim::Neg, &[b]) } else { b };
+                return Ok([self.terms_of(a, mapper, found)?, self.terms_of(b, mapper, found)?].concat());
+            }
+            _ => {
+                let leaf = self.repaired(term, mapper, &mut found.positive)?;
+                found.leaves.extend((!found.leaves.contains(&leaf)).then_some(leaf));
+                return Ok(match leaf.repair {
+                    Repair::None => vec![(vec![leaf.basis], one)],
+                    Repair::Scale(factor) => vec![(vec![leaf.basis], factor)],
+                    Repair::Shift(offset) => vec![(vec![leaf.basis], one), (Vec::new(), offset)],
+                });
+            }
+        };
+        if a.len() * b.len() > MOST_TERMS {
+            return Err("it has too many moments".into());
+        }
+        let products = a.iter().cartesian_product(&b);
+        Ok(products.map(|((a, j), (b, k))| ([&a[..], b].concat(), self.folded(Prim::Mul, &[*j, *k]))).collect())
+    }
+
+    pub(super) fn repaired(
+        &mut self,
+        term: TermId,
+        mapper: &Mapper,
+        positive: &mut Vec<Repaired>,
+    ) -> Derived<Repaired> {
+        if !mapper.has_provisional(self, term) {
+            return Ok(Repaired { basis: term, repair: Repair::None });
+        }
+        let (argument, result) = (self.unknown("u"), self.unknown("y"));
+        let stuck = format!("`{}` has no inverse", print::term(&self.terms, term));
+        let (inner, operation, inverse) = match self.declared_inverse(term, mapper) {
+            Some((declared, mut given)) => {
+                let inner = given.iter().find(|(own, _)| *own == declared.argument).ok_or(&stuck)?.1;
+                given.retain(|(own, _)| *own != declared.argument);
+                given.extend([(declared.argument, argument), (declared.result, result)]);
+                (inner, self.with_given(declared.function, &given), self.with_given(declared.inverse, &given))
+            }
+            None => {
+                let mut args = self.terms.args(term).to_vec();
+                let at = args.iter().positions(|&arg| mapper.has_row(self, arg)).exactly_one().map_err(|_| &stuck)?;
+                let inner = std::mem::replace(&mut args[at], argument);
+                let operation = self.terms.with_args(term, &args);
+                (inner, operation, self.undone(operation, at, result).ok_or(&stuck)?)
+            }
+        };
+        let inner = self.repaired(inner, mapper, positive)?;
+        match (self.terms.view(operation), inner.repair) {
+            ((Op::Prim(Prim::Log), _), _) => positive.push(inner),
+            // A factor on what is already in range needs no provisional value.
+            ((Op::Prim(Prim::Mul | Prim::Div), &[first, _]), Repair::Scale(factor)) if first == argument => {
+                let moved = mapper.moved(self, operation);
+                let factor = self.with_given(moved, &[(argument, factor)]);
+                return Ok(Repaired { basis: inner.basis, repair: Repair::Scale(factor) });
+            }
+            _ => {}
+        }
+        let repair = self.repair_through(operation, inverse, inner.repair, mapper)?;
+        Ok(Repaired { basis: self.with_given(operation, &[(argument, inner.basis)]), repair })
+    }
+
+    /// The repair of an operation's result, given that of its argument `u`.
+    fn repair_through(
+        &mut self,
+        operation: TermId,
+        inverse: TermId,
+        inner: Repair,
+        mapper: &Mapper,
+    ) -> Derived<Repair> {
+        let (argument, result, amount) = (self.unknown("u"), self.unknown("y"), self.unknown("k"));
+        let (abstract_inner, known) = match inner {
+            Repair::None => (inner, amount),
+            Repair::Scale(factor) => (Repair::Scale(amount), factor),
+            Repair::Shift(offset) => (Repair::Shift(amount), offset),
+        };
+        let moved_argument = self.apply_repair(abstract_inner, argument);
+        let moved = mapper.moved(self, operation);
+        let wanted = self.with_given(moved, &[(argument, moved_argument)]);
+        let recomputed = self.with_given(wanted, &[(argument, inverse)]);
+        for (neutral, kind) in [(1.0, Repair::Scale as fn(TermId) -> Repair), (0.0, Repair::Shift)] {
+            let neutral = self.terms.real(neutral);
+            let candidate = self.with_given(recomputed, &[(result, neutral)]);
+            let repaired = self.apply_repair(kind(candidate), operation);
+            if self.is_identity_of_reals(repaired, wanted, mapper) {
+                return Ok(kind(self.with_given(candidate, &[(amount, known)])));
+            }
+        }
+        Err(format!("its repair `y => {}` is neither a scaling nor a shift", print::term(&self.terms, recomputed)))
+    }
+
+    pub(super) fn apply_repair(&mut self, repair: Repair, value: TermId) -> TermId {
+        match repair {
+            Repair::None => value,
+            Repair::Scale(factor) => self.terms.prim(Prim::Mul, &[value, factor]),
+            Repair::Shift(offset) => self.terms.prim(Prim::Add, &[value, offset]),
+        }
+    }
+
+    /// The built-in inverses: the operand at this position of an operation that gave `result`.
+    fn undone(&mut self, operation: TermId, at: usize, result: TermId) -> Option<TermId> {
+        let (&Op::Prim(prim), args) = self.terms.view(operation) else { return None };
+        let other = args[args.len() - 1 - at];
+        let (prim, operands) = match (prim, at) {
+            (Prim::Add, _) => (Prim::Sub, vec![result, other]),
+            (Prim::Sub, 0) => (Prim::Add, vec![result, other]),
+            (Prim::Mul, _) => (Prim::Div, vec![result, other]),
+            (Prim::Div, 0) => (Prim::Mul, vec![result, other]),
+            (Prim::Sub | Prim::Div, _) => (prim, vec![other, result]),
+            (Prim::Neg, _) => (Prim::Neg, vec![result]),
+            (Prim::Exp, _) => (Prim::Log, vec![result]),
+            (Prim::Log, _) => (Prim::Exp, vec![result]),
+            (Prim::Sqrt, _) => (Prim::Mul, vec![result, result]),
+            (Prim::Abs, _) => return Some(result),
+            _ => return None,
+        };
+        Some(self.terms.prim(prim, &operands))
+    }
+
+    /// A user's inverse whose function a term is a call of, with only its last argument from the row.
+    fn declared_inverse(&self, term: TermId, mapper: &Mapper) -> Option<(Inverse, Vec<(TermId, TermId)>)> {
+        self.terms.inverses.iter().find_map(|declared| {
+            let mut given = Vec::new();
+            let fits = self.is_instance(declared.function, term, &mut given)
+                && given.iter().all(|&(own, value)| (own == declared.argument) == mapper.has_row(self, value))
+                && given.iter().all(|&(_, value)| value != term);
+            fits.then(|| (declared.clone(), given))
+        })
+    }
+
+    fn is_instance(&self, pattern: TermId, term: TermId, given: &mut Vec<(TermId, TermId)>) -> bool {
+        let ((op, args), (own, own_args)) = (self.terms.view(pattern), self.terms.view(term));
+        if !matches!(op, Op::Given(..)) {
+            return op == own
+                && args.iter().zip(own_args).all(|(&pattern, &term)| self.is_instance(pattern, term, given));
+        }
+        let known = given.iter().find(|(parameter, _)| *parameter == pattern).map(|&(_, value)| value);
+        given.extend(known.is_none().then_some((pattern, term)));
+        known.is_none_or(|value| value == term) && self.terms.ty(pattern) == self.terms.ty(term)
+    }
+
+    /// Whether Z3 proves two terms equal wherever both are defined. A trial with numbers spares it the false ones.
+    fn is_identity_of_reals(&mut self, a: TermId, b: TermId, mapper: &Mapper) -> bool {
+        let claim = self.terms.prim(Prim::Eq, &[a, b]);
+        let parts = self.terms.reachable(claim);
+        let unknowns = parts.iter().copied().filter(|&part| matches!(self.terms.op(part), Op::Given(..))).collect_vec();
+        let samples =
+            unknowns.iter().zip(1..).map(|(&part, n)| (part, self.terms.real(1.0 + 1.0 / f64::from(n)))).collect_vec();
+        let trial = [a, b].map(|side| {
+            let side = self.with_given(side, &samples);
+            rw_interp::constant(&self.terms, side)
+        });
+        if matches!(trial, [Ok(Value::Real(a)), Ok(Value::Real(b))] if (a - b).abs() > 1e-9 * b.abs()) {
+            return false;
+        }
+        let (zero, mut defined) = (self.terms.real(0.0), self.terms.bool(true));
+        for part in parts {
+            let condition = match self.terms.view(part) {
+                (Op::Prim(Prim::Div), &[_, divisor]) => self.terms.prim(Prim::Ne, &[divisor, zero]),
+                (Op::Prim(Prim::Log), &[operand]) => self.terms.prim(Prim::Lt, &[zero, operand]),
+                (Op::Prim(Prim::Sqrt), &[operand]) => self.terms.prim(Prim::Le, &[zero, operand]),
+                _ => continue,
+            };
+            defined = self.terms.and(defined, condition);
+        }
+        let terms = &self.terms;
+        *mapper.proved.borrow_mut().entry(claim).or_insert_with(|| rw_proofs::prove(terms, defined, claim).is_proved())
+    }
+
+    pub(super) fn unknown(&mut self, name: &str) -> TermId {
+        self.terms.add(Op::Given(name.into(), Type::Real), &[])
+    }
+
+    /// A term with values for some of its unknowns, all at once.
+    pub(super) fn with_given(&mut self, term: TermId, values: &[(TermId, TermId)]) -> TermId {
+        self.rewrite(
+            term,
+            |_, _| true,
+            |this, original, rebuilt| match values.iter().find(|(unknown, _)| *unknown == original) {
+                Some(&(_, value)) => Some(value),
+                None => this.without_neutral(rebuilt),
+            },
+        )
+    }
+
+    fn folded(&mut self, prim: Prim, operands: &[TermId]) -> TermId {
+        let term = self.terms.prim(prim, operands);
+        self.without_neutral(term).unwrap_or(term)
+    }
+
+    /// Inverses leave terms such as `log(1) + c`, in which the sign of a zero does not matter.
+    fn without_neutral(&mut self, term: TermId) -> Option<TermId> {
+        match self.terms.view(term) {
+            (Op::Prim(Prim::Add), &[zero, value]) if self.terms.as_real(zero) == Some(0.0) => Some(value),
+            _ => self.fold_constants(term),
+        }
+    }
+}
