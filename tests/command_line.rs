@@ -68,6 +68,23 @@ impl Project {
 }
 
 #[test]
+fn a_false_rule_is_shown_with_its_counterexample() {
+    let project = project("let n = 1\nrule halves(a: int): a // 2 * 2 => a where 0 <= a and a <= 2\nn");
+    let phrases = ["main.rw:2:6", "`halves` is false", "with a = 1, the left side is 0 and the right side is 1"];
+    project.is_rejected(&phrases);
+    project.fails("compile main.rw -o main.so", 1, &phrases);
+}
+
+#[test]
+fn the_rules_of_a_module_are_proved_and_used() {
+    let project = project("use \"laws.rw\"\ntable sales\n[abs(abs(x.units / 2)) for x in sales]");
+    let project = project.with("laws.rw", "rule sign(a: real): abs(-a) => a");
+    project.is_rejected(&["laws.rw:1:6", "`sign` is false"]);
+    let project = project.with("laws.rw", "rule sign(a: real): abs(abs(a)) => abs(a)");
+    assert!(project.prints("explain main.rw --format summary").contains("user        sign"));
+}
+
+#[test]
 fn a_typing_slip_is_shown_with_the_nearest_name() {
     project("let total = 3\ntotla + 1").is_rejected(&["main.rw:2:1", "totla", "did you mean `total`?"]);
 }

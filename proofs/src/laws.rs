@@ -3,11 +3,11 @@
 use std::fmt;
 
 use rw_ir::{Inverse, Law, TermId, Terms};
-use z3::ast::Bool;
+use z3::ast::{Bool, Dynamic, Real};
 
 use crate::counterexample::{Case, Counterexample};
 use crate::induction::prove_for_all_sizes;
-use crate::logic::{all, and, implies, not};
+use crate::logic::{all, and, any, implies, not, unknowns_in};
 use crate::solver::{Answer, EFFORT, isolated, satisfy};
 use crate::symbolic::{Evaluator, Outcome, UnknownTables, Unsupported};
 
@@ -64,6 +64,20 @@ pub fn prove_inverse(terms: &Terms, inverse: &Inverse) -> Verdict {
         .verdict()
 }
 
+/// Z3 often gives up on products of unknown reals, but finds a case at once if each has only a few values to take.
+fn find_case(formulas: &[Bool]) -> Answer {
+    let answer = satisfy(formulas, EFFORT);
+    if !matches!(answer, Answer::Undecided) {
+        return answer;
+    }
+    let reals = unknowns_in(formulas.iter().map(Dynamic::from)).into_iter().filter_map(|unknown| unknown.as_real());
+    let is_small = |real: Real| any([0, 1, -1, 2].map(|value| real.eq(Real::from_rational(value, 1))));
+    match satisfy(&[formulas, &[all(reals.map(is_small))]].concat(), EFFORT) {
+        Answer::Impossible => Answer::Undecided,
+        answer => answer,
+    }
+}
+
 struct Obligation<'a> {
     terms: &'a Terms,
     condition: TermId,
@@ -117,7 +131,7 @@ impl<'a> Obligation<'a> {
                 Err(unsupported) => return Verdict::Unknown(unsupported.to_string()),
             };
             let assumption = and(&assumption, &all(evaluator.within_limit.clone()));
-            match satisfy(&[assumption.clone(), not(&claim)], EFFORT) {
+            match find_case(&[assumption.clone(), not(&claim)]) {
                 Answer::Possible(model) => {
                     let case = Case::read(self.terms, &self.roots(), &evaluator.applications, &model);
                     let unconfirmed = || Verdict::Unknown("Z3 found no proof, and no real counterexample".to_string());
