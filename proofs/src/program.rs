@@ -21,9 +21,6 @@ use inputs::Pair;
 const MOST_ROWS: usize = 3;
 /// Where the data decides how long a loop runs, it is followed for this many steps.
 const MOST_STEPS: usize = 4;
-/// How many cases one check may try. A choice of table sizes counts as several, for the work of stating it.
-const MOST_CASES: usize = 1500;
-const CASES_PER_CHOICE: usize = 5;
 
 const FEWER_STEPS: &str = "if a `param` sets a number of steps or features, try a small one with `--set`";
 
@@ -66,7 +63,7 @@ impl fmt::Display for PlanCheck {
 pub fn check_plan(written: TermId, plan: &Program) -> PlanCheck {
     isolated(|| {
         let pair = Pair::new(&plan.terms, written, plan.root);
-        let mut check = Check { pair: &pair, cases: Cases::new(MOST_CASES), limits: BTreeSet::new(), has_value: false };
+        let mut check = Check { pair: &pair, cases: Cases::new(), limits: BTreeSet::new(), has_value: false };
         PlanCheck { agreement: check.on_small_tables(), limits: check.limits }
     })
 }
@@ -75,7 +72,7 @@ struct Check<'a> {
     pair: &'a Pair,
     cases: Cases,
     limits: BTreeSet<String>,
-    /// Whether the program has a value on some of the tables so far. Until then the check has shown nothing.
+    /// Whether the program may have a value on some of the tables so far. Until then the check has shown nothing.
     has_value: bool,
 }
 
@@ -100,8 +97,6 @@ impl Check<'_> {
     }
 
     fn on_tables_of(&mut self, sizes: &[usize]) -> Result<(), Agreement> {
-        let too_hard = || Agreement::Unknown(format!("the formulas are too large; {FEWER_STEPS}"));
-        self.cases.budget = self.cases.budget.checked_sub(CASES_PER_CHOICE).ok_or_else(too_hard)?;
         let tables: Vec<_> = self.pair.tables.values().zip(sizes).map(|(table, &rows)| table.with_rows(rows)).collect();
         let (has_value, differs) = self.state(&tables).map_err(|unsupported| {
             let advice = if unsupported.0.contains("steps") { format!("; {FEWER_STEPS}") } else { String::new() };
@@ -110,14 +105,14 @@ impl Check<'_> {
         self.note_unknown_functions(&differs);
         match self.cases.satisfy(&and(&has_value, &differs)) {
             Answer::Impossible => {}
-            Answer::Undecided => return Err(too_hard()),
+            Answer::Undecided => return Err(Agreement::Unknown(format!("the formulas are too large; {FEWER_STEPS}"))),
             Answer::Possible(model) => {
                 let why =
                     "Z3 found a difference that the interpreter does not confirm, as a rounded constant can cause";
-                return Err(self.replay(&tables, &model).map_or(Agreement::Unknown(why.into()), Agreement::Differs));
+                return Err(self.replay(&tables, &model).unwrap_or(Agreement::Unknown(why.into())));
             }
         }
-        self.has_value = self.has_value || matches!(self.cases.satisfy(&has_value), Answer::Possible(_));
+        self.has_value = self.has_value || !matches!(self.cases.satisfy(&has_value), Answer::Impossible);
         Ok(())
     }
 
@@ -136,7 +131,7 @@ impl Check<'_> {
             outcome
         };
         // A plan may compute `0 / 0` ahead of a test that discards it.
-        let (written, plan) = (evaluate(pair.written, true)?, evaluate(pair.plan, false)?);
+        let (written, plan) = (evaluate(pair.written, true)?, evaluate(pair.fast, false)?);
         let within_limit = all(within_limit);
         if within_limit.simplify().as_bool() != Some(true) {
             self.limits.insert(format!("loops whose length depends on the cells are followed for {MOST_STEPS} steps"));
@@ -150,11 +145,15 @@ impl Check<'_> {
         self.limits.extend(unknown.map(|prim| format!("`{}` is taken as an unknown function", prim.name())));
     }
 
-    fn replay(&self, tables: &[Application], model: &Model) -> Option<Counterexample> {
+    fn replay(&self, tables: &[Application], model: &Model) -> Option<Agreement> {
         let mut case = Case::read(&self.pair.terms, &[self.pair.written, self.pair.plan], tables, model)?;
         let (written, plan) = (case.close(self.pair.written)?, case.close(self.pair.plan)?);
         case.run(written)?;
-        case.compare(written, plan)
+        case.compare(written, plan).map(Agreement::Differs).or_else(|| {
+            let fast = case.close(self.pair.fast)?;
+            let hidden = case.compare(written, fast)?;
+            Some(Agreement::Unknown(format!("a fast form is right only because of its fallback: {hidden}")))
+        })
     }
 }
 

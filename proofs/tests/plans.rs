@@ -116,7 +116,11 @@ fn a_fallback_does_not_excuse_a_wrong_fast_form() {
     let (never, fast) = (terms.prim(Prim::Lt, &[written, written]), terms.prim(Prim::Neg, &[written]));
     let fallback = terms.mark(Mark::Cold, written);
     let root = terms.intern(Op::If, &[never, fast, fallback]);
-    assert!(matches!(check_plan(written, &Program { terms, root }).agreement, Agreement::Differs(_)));
+    let check = check_plan(written, &Program { terms, root });
+    assert!(
+        check.to_string().starts_with("unknown: a fast form is right only because of its fallback: with sales = "),
+        "{check}"
+    );
 }
 
 #[test]

@@ -7,29 +7,40 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use z3::ast::{Ast, Bool, Dynamic};
 use z3::{DeclKind, Params, SatResult, Solver, SortKind, Tactic};
 
-use crate::logic::{substituted, truth};
+use crate::logic::{all, and, substituted, truth};
 use crate::solver::{Answer, EFFORT, satisfy};
 
-/// Multiplying out is one step for Z3, however long it takes, so its limit of effort does not bound this.
-const MOST_MONOMIALS: f64 = 200_000.0;
+/// Work is counted in the nodes of formulas. Z3's own limit would not do: it takes multiplying out for one step.
+const WORK: usize = 1_500_000;
+/// What any formula costs beyond its nodes, and what a question to the whole solver does.
+const WORK_PER_FORMULA: usize = 20;
+const WORK_PER_QUESTION: usize = 10_000;
 
 pub struct Cases {
-    /// How many more may be tried.
-    pub budget: usize,
+    work_left: usize,
     /// The tests that lead to the present case, as a list and in a solver.
     tests: Vec<Bool>,
     solver: Solver,
 }
 
 impl Cases {
-    pub fn new(budget: usize) -> Cases {
-        Cases { budget, tests: Vec::new(), solver: Solver::new() }
+    pub fn new() -> Cases {
+        Cases { work_left: WORK, tests: Vec::new(), solver: Solver::new() }
+    }
+
+    fn affords(&mut self, work: usize) -> bool {
+        self.work_left = self.work_left.saturating_sub(work);
+        self.work_left > 0
     }
 
     /// Whether the formula can hold.
     pub fn satisfy(&mut self, formula: &Bool) -> Answer {
         let formula = formula.simplify();
-        let Some(test) = test_of_cells(&formula) else { return self.settle(formula) };
+        let parts = parts_of(&formula);
+        if !self.affords(parts.len() + WORK_PER_FORMULA) {
+            return Answer::Undecided;
+        }
+        let Some(test) = parts.iter().find_map(as_test_of_cells) else { return self.settle(formula) };
         for outcome in [true, false] {
             let passed = if outcome { test.clone() } else { test.not() };
             self.solver.push();
@@ -49,18 +60,24 @@ impl Cases {
     }
 
     fn settle(&mut self, formula: Bool) -> Answer {
-        let Some(budget) = self.budget.checked_sub(1) else { return Answer::Undecided };
-        self.budget = budget;
         if formula.as_bool() == Some(false) {
             return Answer::Impossible;
         }
-        if monomials(&(&formula).into(), &mut FxHashMap::default()) > MOST_MONOMIALS {
+        if !self.affords(monomials(&(&formula).into(), &mut FxHashMap::default())) {
             return Answer::Undecided;
         }
         if is_false_multiplied_out(&formula) {
             return Answer::Impossible;
         }
-        satisfy(&[&self.tests[..], &[formula]].concat(), EFFORT)
+        if !self.affords(WORK_PER_QUESTION) {
+            return Answer::Undecided;
+        }
+        let formula = and(&all(self.tests.clone()), &formula);
+        match satisfy(std::slice::from_ref(&formula), EFFORT) {
+            // On products and quotients, Z3 sometimes gives a model that is none.
+            Answer::Possible(model) if model.eval(&formula, true) == Some(truth(false)) => Answer::Undecided,
+            answer => answer,
+        }
     }
 }
 
@@ -75,35 +92,36 @@ fn is_false_multiplied_out(formula: &Bool) -> bool {
     solver.check() == SatResult::Unsat
 }
 
-/// A bool cell, or a comparison of cells and literals.
-fn test_of_cells(formula: &Bool) -> Option<Bool> {
-    let is_variable = |term: &Dynamic| term.is_const() && term.decl().kind() == DeclKind::UNINTERPRETED;
-    let (mut pending, mut seen) = (vec![Dynamic::from(formula)], FxHashSet::default());
+fn parts_of(formula: &Bool) -> Vec<Dynamic> {
+    let (mut pending, mut seen, mut parts) = (vec![Dynamic::from(formula)], FxHashSet::default(), Vec::new());
     while let Some(term) = pending.pop() {
         if seen.insert(term.get_z3_ast()) {
-            let operands = term.children();
-            let is_number = |operand: &Dynamic| operand.num_children() == 0 && operand.sort_kind() != SortKind::Bool;
-            let is_test = is_variable(&term) || (operands.iter().any(is_variable) && operands.iter().all(is_number));
-            if is_test && term.sort_kind() == SortKind::Bool {
-                return term.as_bool();
-            }
-            pending.extend(operands);
+            pending.extend(term.children());
+            parts.push(term);
         }
     }
-    None
+    parts
+}
+
+/// A bool cell, or a comparison of cells and literals.
+fn as_test_of_cells(term: &Dynamic) -> Option<Bool> {
+    let (test, operands) = (term.as_bool()?, term.children());
+    let is_variable = |term: &Dynamic| term.is_const() && term.decl().kind() == DeclKind::UNINTERPRETED;
+    let is_number = |operand: &Dynamic| operand.num_children() == 0 && operand.sort_kind() != SortKind::Bool;
+    (is_variable(term) || (operands.iter().any(is_variable) && operands.iter().all(is_number))).then_some(test)
 }
 
 /// A bound on the size of a term once it is multiplied out.
-fn monomials(term: &Dynamic, known: &mut FxHashMap<Dynamic, f64>) -> f64 {
+fn monomials(term: &Dynamic, known: &mut FxHashMap<Dynamic, usize>) -> usize {
     if let Some(&count) = known.get(term) {
         return count;
     }
     let operands = term.children();
     let counts = operands.iter().map(|operand| monomials(operand, known));
     let count = match term.decl().kind() {
-        DeclKind::MUL => counts.product(),
-        DeclKind::ADD | DeclKind::SUB => counts.sum(),
-        _ => counts.fold(1.0, f64::max),
+        DeclKind::MUL => counts.fold(1, usize::saturating_mul),
+        DeclKind::ADD | DeclKind::SUB => counts.fold(0, usize::saturating_add),
+        _ => counts.fold(1, usize::max),
     };
     known.insert(term.clone(), count);
     count

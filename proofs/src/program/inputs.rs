@@ -33,15 +33,17 @@ pub struct Pair {
     pub tables: BTreeMap<TableId, Table>,
     pub written: TermId,
     pub plan: TermId,
-    /// The test of a dense kernel's shapes looks like an accuracy test, so a plan with a kernel keeps all its tests.
-    has_kernels: bool,
+    /// The plan without its accuracy tests. Such a test chooses by how two forms would round, so over the reals the
+    /// fast one must be right whatever it says.
+    pub fast: TermId,
 }
 
 impl Pair {
     pub fn new(terms: &Terms, written: TermId, plan: TermId) -> Pair {
         let reachable = [terms.reachable(written), terms.reachable(plan)].concat();
+        // The test of a dense kernel's shapes looks like an accuracy test, and has to stay.
         let has_kernels = reachable.iter().any(|&term| matches!(terms.op(term), Op::Dense(_)));
-        let mut pair = Pair { terms: terms.clone(), tables: BTreeMap::new(), written, plan, has_kernels };
+        let mut pair = Pair { terms: terms.clone(), tables: BTreeMap::new(), written, plan, fast: plan };
         let mut read: BTreeMap<TableId, Vec<ColumnId>> = BTreeMap::new();
         for &term in &reachable {
             match terms.op(term) {
@@ -52,12 +54,16 @@ impl Pair {
         }
         read.into_iter().for_each(|(table, columns)| pair.declare(table, columns));
 
-        let mut restated = FxHashMap::default();
-        for term in reachable {
-            let args: Vec<_> = terms.args(term).iter().map(|arg| restated[arg]).collect();
-            restated.insert(term, pair.restate(terms.op(term), &args));
-        }
-        Pair { written: restated[&written], plan: restated[&plan], ..pair }
+        let mut restated = |drops_tests| {
+            let mut restated = FxHashMap::default();
+            for &term in &reachable {
+                let args: Vec<_> = terms.args(term).iter().map(|arg| restated[arg]).collect();
+                restated.insert(term, pair.restate(terms.op(term), &args, drops_tests));
+            }
+            restated
+        };
+        let (whole, fast) = (restated(false), restated(!has_kernels));
+        Pair { written: whole[&written], plan: whole[&plan], fast: fast[&plan], ..pair }
     }
 
     fn declare(&mut self, table: TableId, mut columns: Vec<ColumnId>) {
@@ -70,7 +76,7 @@ impl Pair {
         self.tables.insert(table, Table { name, columns, row, parameter });
     }
 
-    fn restate(&mut self, op: &Op, args: &[TermId]) -> TermId {
+    fn restate(&mut self, op: &Op, args: &[TermId], drops_tests: bool) -> TermId {
         let terms = &mut self.terms;
         match (op, args) {
             (Op::Rows(table), _) => terms.intern(Op::Len, &[self.tables[table].parameter]),
@@ -79,8 +85,7 @@ impl Pair {
                 let row = terms.intern(Op::At, &[table.parameter, position]);
                 terms.intern(Op::Field(table.columns.partition_point(|earlier| earlier < column)), &[row])
             }
-            // An accuracy test chooses by how two forms would round, so the fast one must be right whatever it says.
-            (Op::If, &[_, fast, fallback]) if *terms.op(fallback) == Op::Mark(Mark::Cold) && !self.has_kernels => fast,
+            (Op::If, &[_, fast, fallback]) if *terms.op(fallback) == Op::Mark(Mark::Cold) && drops_tests => fast,
             (&Op::Let { var, deferred }, &[value, body])
                 if !terms.mentions(body, var) && (deferred || terms.risk(value) == Risk::None) =>
             {
