@@ -319,7 +319,13 @@ impl<'a> Evaluator<'a> {
                 dict.dict().merge(entry(key, value).dict(), |old, new| Symbolic::choose(&new.is_some(), new, old))
             }
             (Op::Items, [dict]) => dict.dict().items()?,
-            (Op::Combine(monoid), [a, b]) => return combine(monoid, ty, a, b),
+            (Op::Combine(monoid), [a, b]) => {
+                // A loop could double a list at each step.
+                if let (Monoid::Concat, Symbolic::List(a), Symbolic::List(b)) = (monoid, a, b) {
+                    self.spend(a.capacity_with(b, usize::saturating_add).unwrap_or(0))?;
+                }
+                return combine(monoid, ty, a, b);
+            }
             (Op::Identity(monoid, _), _) => identity(monoid, ty),
             _ => unreachable!("{op:?} does not take these operands"),
         };
