@@ -12,7 +12,7 @@ SANITIZER_RUNTIME = , 'LD_PRELOAD=$(shell gcc -print-file-name=libasan.so)', 'UB
 # The variables go to the tests alone: Cargo would build its own C dependencies with that CC.
 c_cases = cargo test --workspace $(CARGO_FLAGS) --config "target.'cfg(all())'.runner=['env', $(1)]" --test cases ::c
 
-.PHONY: build demo test sanitize lint fuzz bench packages
+.PHONY: build demo test sanitize lint prove fuzz bench packages
 
 build: packages
 	cargo build --release $(CARGO_FLAGS)
@@ -38,6 +38,9 @@ lint: packages .venv/installed
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m mypy
+
+prove: build
+	$(RW) prove
 
 fuzz: build
 	$(RW) fuzz --seed 1 --programs 2000

@@ -26,6 +26,9 @@ pub enum Command {
     Explain(Explain),
     /// Compile a program to a library for C, which runs without rw
     Compile(Compile),
+    /// Prove a program's rules and check its plan, or with no program prove the rules of rw itself
+    #[command(mut_arg("program", |program| program.required(false)))]
+    Prove(Prove),
     /// Check rw itself, by comparing its optimiser and back ends with the interpreter on random programs
     Fuzz(Fuzz),
     /// The process in which `rw fuzz` runs its programs
@@ -55,6 +58,12 @@ pub struct Input {
     /// How many threads to use, which changes no result [default: one for each core]
     #[arg(long, value_name = "N", value_parser = thread_count)]
     threads: Option<NonZeroUsize>,
+}
+
+#[derive(Args)]
+pub struct Prove {
+    #[command(flatten)]
+    pub input: Option<Input>,
 }
 
 #[derive(Args)]

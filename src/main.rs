@@ -8,10 +8,10 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
-use rw_driver::{Blame, Error, Library, Source, printable, write_whole};
+use rw_driver::{Blame, Error, Library, Source, Standing, printable, write_whole};
 use serde::Serialize;
 
-use crate::arguments::{Command, Compile, Explain, ExplanationFormat, Input, Run};
+use crate::arguments::{Command, Compile, Explain, ExplanationFormat, Input, Prove, Run};
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
@@ -19,6 +19,7 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check(&arguments),
         Command::Explain(arguments) => explain(&arguments),
         Command::Compile(arguments) => compile(&arguments),
+        Command::Prove(arguments) => prove(&arguments),
         Command::Fuzz(arguments) => fuzz::fuzz(&arguments),
         Command::FuzzWorker => rw_fuzz::serve().map_err(Error::from),
     };
@@ -66,6 +67,23 @@ fn explain(arguments: &Explain) -> Result<(), Error> {
 fn compile(arguments: &Compile) -> Result<(), Error> {
     let (source, options) = (read(&arguments.planning.input.program)?, arguments.planning.options());
     rw_driver::compile(&source, &options, arguments.emit(), arguments.cpu(), &arguments.output)
+}
+
+fn prove(arguments: &Prove) -> Result<(), Error> {
+    let found = match &arguments.input {
+        Some(input) => rw_driver::prove(&read(&input.program)?, &input.options())?,
+        None => rw_driver::prove_built_in()?,
+    };
+    write(&found.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"), None)?;
+    let count = |standing| found.iter().map(|findings| findings.count(standing)).sum::<usize>();
+    match (count(Standing::Refuted), count(Standing::Unknown)) {
+        (0, 0) => Ok(()),
+        (refuted, unknown) => Err(Error::new(
+            Blame::Program,
+            format!("not everything is proved: {refuted} refuted, {unknown} unknown"),
+            None,
+        )),
+    }
 }
 
 fn read(program: &Path) -> Result<Source, Error> {

@@ -1,0 +1,111 @@
+//! What `rw prove` finds, about rw itself or about one program.
+
+use std::fmt;
+
+use rw_ir::Terms;
+use rw_proofs::{Agreement, OperatorLaw, Verdict, prove_inverse, prove_law};
+
+use crate::{Error, Options, Session, Source, on_big_stack};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// For all sizes.
+    Proved,
+    /// For small sizes.
+    Checked,
+    Refuted,
+    Unknown,
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub subject: String,
+    pub standing: Standing,
+    pub verdict: String,
+}
+
+impl Finding {
+    fn new(subject: impl Into<String>, verdict: &Verdict) -> Finding {
+        let standing = match verdict {
+            Verdict::Proved | Verdict::ProvedByInduction => Standing::Proved,
+            Verdict::Checked { .. } => Standing::Checked,
+            Verdict::Refuted(_) => Standing::Refuted,
+            Verdict::Unknown(_) => Standing::Unknown,
+        };
+        Finding { subject: subject.into(), standing, verdict: verdict.to_string() }
+    }
+}
+
+/// The findings about one kind of thing. It prints as a line for each, and then the totals if there are several.
+#[derive(Clone, Debug)]
+pub struct Findings {
+    /// In the plural.
+    pub kind: &'static str,
+    pub each: Vec<Finding>,
+}
+
+impl Findings {
+    pub fn count(&self, standing: Standing) -> usize {
+        self.each.iter().filter(|finding| finding.standing == standing).count()
+    }
+}
+
+impl fmt::Display for Findings {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let width = self.each.iter().map(|finding| finding.subject.chars().count() + 1).max().unwrap_or(0);
+        for Finding { subject, verdict, .. } in &self.each {
+            writeln!(out, "{:width$} {verdict}", format!("{subject}:"))?;
+        }
+        if self.each.len() < 2 {
+            return Ok(());
+        }
+        let phrases = [
+            (Standing::Proved, "proved for all sizes"),
+            (Standing::Checked, "checked for small sizes only"),
+            (Standing::Refuted, "refuted"),
+            (Standing::Unknown, "unknown"),
+        ];
+        let met = phrases.into_iter().filter(|&(standing, _)| self.count(standing) > 0);
+        let totals: Vec<_> = met.map(|(standing, phrase)| format!("{} {phrase}", self.count(standing))).collect();
+        writeln!(out, "{} {}: {}", self.each.len(), self.kind, totals.join(", "))
+    }
+}
+
+fn rules(terms: &Terms) -> Findings {
+    Findings {
+        kind: "rules",
+        each: terms.laws.iter().map(|law| Finding::new(&*law.name, &prove_law(terms, law))).collect(),
+    }
+}
+
+/// Proves the laws of the interpreter's operators, and the optimiser's rules from the text that it uses.
+pub fn prove_built_in() -> Result<Vec<Findings>, Error> {
+    Ok(on_big_stack(|| {
+        let operators = OperatorLaw::all().map(|law| Finding::new(law.name, &law.prove())).collect();
+        vec![Findings { kind: "laws of the interpreter", each: operators }, rules(&rw_rewrites::catalogue_laws())]
+    })?)
+}
+
+/// Proves a program's rules and inverses, and compares its plans with it on all small tables.
+///
+/// A rule or inverse that is not proved is an error, as it is for every other use of the program.
+pub fn prove(source: &Source, options: &Options) -> Result<Vec<Findings>, Error> {
+    on_big_stack(|| {
+        let session = Session::open(source, options)?;
+        let terms = &session.program().terms;
+        let inverses = terms.inverses.iter();
+        let inverses = inverses.map(|own| Finding::new(format!("inverse {}", own.name), &prove_inverse(terms, own)));
+        let mut all = vec![rules(terms), Findings { kind: "inverses", each: inverses.collect() }];
+        let plans = session.check_plans().into_iter().map(|(name, check)| {
+            let standing = match check.agreement {
+                Agreement::Checked { .. } => Standing::Checked,
+                Agreement::Differs(_) => Standing::Refuted,
+                Agreement::Unknown(_) => Standing::Unknown,
+            };
+            Finding { subject: name.into(), standing, verdict: check.to_string() }
+        });
+        all.push(Findings { kind: "plans", each: plans.collect() });
+        all.retain(|findings| !findings.each.is_empty());
+        Ok(all)
+    })?
+}
