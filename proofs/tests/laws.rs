@@ -122,6 +122,12 @@ fn a_condition_that_no_small_case_meets_checks_nothing() {
 }
 
 #[test]
+fn a_list_that_keeps_doubling_is_given_up() {
+    let law = "(do { var xs = r; for j in range(60) { xs = concat(xs, xs) }; len(xs) }) => len(r)";
+    assert_eq!(verdict(law), Verdict::Unknown("the prover cannot reason about so many steps".into()));
+}
+
+#[test]
 fn a_counterexample_shows_lists_and_functions() {
     let Verdict::Refuted(case) = verdict("sum(1 for x in c if p(x)) => 0") else { panic!("the law is false") };
     let element = case.values[0].strip_prefix("c = [").and_then(|rest| rest.strip_suffix(']')).unwrap();

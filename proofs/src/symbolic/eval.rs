@@ -320,9 +320,10 @@ impl<'a> Evaluator<'a> {
             }
             (Op::Items, [dict]) => dict.dict().items()?,
             (Op::Combine(monoid), [a, b]) => {
-                // A loop could double a list at each step.
+                // A loop could double a list at each step. After an unknown length, any element can be anywhere.
                 if let (Monoid::Concat, Symbolic::List(a), Symbolic::List(b)) = (monoid, a, b) {
-                    self.spend(a.capacity_with(b, usize::saturating_add).unwrap_or(0))?;
+                    let join = if a.length.as_i64().is_some() { usize::saturating_add } else { usize::saturating_mul };
+                    self.spend(a.capacity_with(b, join).unwrap_or(0))?;
                 }
                 return combine(monoid, ty, a, b);
             }

@@ -11,6 +11,8 @@ use crate::logic::{and, any, choose, int, less, or, substituted, truth, unknown,
 
 /// Where there is no limit, a larger count is treated as if it were unknown.
 const MOST_UNROLLED: usize = 64;
+/// Likewise for a loop that carries a collection, whose formula can double at each step.
+const MOST_UNROLLED_WITH_COLLECTIONS: usize = 6;
 
 /// A scalar function that is defined by recursion on its first argument, a count.
 pub struct Recurrence {
@@ -127,7 +129,9 @@ impl<'a> Evaluator<'a> {
         sees: Sees,
         step: Step<'_, 'a>,
     ) -> Evaluated {
-        let Some(most) = self.bound(count) else { return self.recur(count, &initial, ty, sees, step) };
+        let can_double = self.limit.is_none() && matches!(sees, Sees::State) && initial.has_collections();
+        let most = self.bound(count).filter(|&most| !can_double || most <= MOST_UNROLLED_WITH_COLLECTIONS);
+        let Some(most) = most else { return self.recur(count, &initial, ty, sees, step) };
         self.spend(most)?;
         (0..most).map(int).try_fold(initial.into(), |now: Outcome, position| {
             let next = step(self, &position, &now.value)?.or_failing(&now.fails);
