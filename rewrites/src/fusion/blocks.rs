@@ -15,8 +15,9 @@ const CACHED_ROWS: i64 = 2048;
 const STREAMED_ROWS: i64 = 16_384;
 /// A shift is accurate around any value near the data, so these first rows of a block are enough to find one.
 const SAMPLED_ROWS: i64 = 16;
-/// How many times the squared deviations those of the provisional values may be.
-const MOST_OFFSET: f64 = 1e4;
+/// How many times its result the terms of a sum may be, and likewise a squared shift and the squared deviations.
+const MOST_LOSS: f64 = 1e4;
+const MOST_FACTOR: f64 = 1e100;
 /// Below this, a value may have underflowed as it was written.
 const TINY: f64 = 1e-300;
 
@@ -174,6 +175,16 @@ impl Rewriter<'_> {
         local[&value]
     }
 
+    /// The test that the terms of the blocks have not cancelled to far less than their size.
+    fn keeps_digits(&mut self, result: TermId, terms: &[TermId], filled: &[(Clause, TermId)]) -> TermId {
+        let sizes = terms.iter().map(|&term| self.terms.prim(Prim::Abs, &[term])).collect_vec();
+        let size = self.chain(Prim::Add, &sizes).unwrap_or(result);
+        let total = self.terms.fold(Monoid::Add, filled, size);
+        let factors = [self.terms.real(MOST_LOSS), self.terms.prim(Prim::Abs, &[result])];
+        let most = self.terms.prim(Prim::Mul, &factors);
+        self.terms.prim(Prim::Le, &[total, most])
+    }
+
     /// A member's result from the blocks, and the test that it can be trusted.
     fn combined(&mut self, member: &Member, blocks: &mut Blocks) -> (TermId, TermId) {
         let (fold, all) = (&member.fold, (Clause::For(blocks.var), self.count_of(blocks.var)));
@@ -189,6 +200,8 @@ impl Rewriter<'_> {
         let (zero, count) = (self.terms.real(0.0), writer.sum(self, &[]));
         let filled = [all, (Clause::If, self.terms.prim(Prim::Lt, &[zero, count]))];
         let mut tests = Vec::new();
+        let is_plain =
+            !separated.has_sums && separated.leaves.iter().all(|leaf| matches!(leaf.repair, Repair::Shift(_)));
         let result = if fold.monoid == Monoid::Add {
             let terms = separated.terms.iter().map(|(basis, coefficient)| {
                 let factors = [writer.coefficient(self, *coefficient), writer.sum(self, basis)];
@@ -198,6 +211,10 @@ impl Rewriter<'_> {
             let repaired = self.chain(Prim::Add, &terms).unwrap_or(zero);
             let result = self.terms.fold(Monoid::Add, &filled, repaired);
             tests.push(self.is_finite(result));
+            // Plain moments are accurate if their shifts are small, even where they come to nearly zero.
+            if terms.len() > 1 && !is_plain {
+                tests.push(self.keeps_digits(result, &terms, &filled));
+            }
             result
         } else {
             let result = writer.extreme(self, fold.monoid.clone(), separated.leaves[0], &filled, &mut tests);
@@ -206,7 +223,11 @@ impl Rewriter<'_> {
             result
         };
         for leaf in &separated.leaves {
-            tests.extend(writer.is_near(self, *leaf, &filled));
+            match leaf.repair {
+                Repair::Shift(offset) if is_plain => tests.extend(writer.is_near(self, leaf.basis, offset, &filled)),
+                Repair::Scale(factor) => tests.push(writer.is_moderate(self, factor, &filled)),
+                _ => {}
+            }
         }
         for &operand in &separated.positive {
             let least = writer.extreme(self, Monoid::Min, operand, &filled, &mut tests);
@@ -278,17 +299,30 @@ impl Writer<'_, '_> {
         rewriter.terms.fold(monoid, filled, repaired)
     }
 
+    /// The test that no factor is large enough to bring back a value that has underflowed.
+    fn is_moderate(&mut self, rewriter: &mut Rewriter, factor: TermId, filled: &[(Clause, TermId)]) -> TermId {
+        let factor = self.coefficient(rewriter, factor);
+        let bounds = [rewriter.terms.prim(Prim::Abs, &[factor]), rewriter.terms.real(MOST_FACTOR)];
+        let is_moderate = rewriter.terms.prim(Prim::Le, &bounds);
+        rewriter.terms.fold(Monoid::All, filled, is_moderate)
+    }
+
     /// The test that a shift is not so much larger than what it shifts that digits are lost.
-    fn is_near(&mut self, rewriter: &mut Rewriter, leaf: Repaired, filled: &[(Clause, TermId)]) -> Option<TermId> {
-        let Repair::Shift(offset) = leaf.repair else { return None };
+    fn is_near(
+        &mut self,
+        rewriter: &mut Rewriter,
+        basis: TermId,
+        offset: TermId,
+        filled: &[(Clause, TermId)],
+    ) -> Option<TermId> {
         let offset = self.coefficient(rewriter, offset);
-        let [count, first, second] = [0, 1, 2].map(|power| self.sum(rewriter, &vec![leaf.basis; power]));
+        let [count, first, second] = [0, 1, 2].map(|power| self.sum(rewriter, &vec![basis; power]));
         let two = rewriter.terms.real(2.0);
         let (moved, mixed) =
             (rewriter.chain(Prim::Mul, &[count, offset, offset])?, rewriter.chain(Prim::Mul, &[two, offset, first])?);
         let squares = rewriter.chain(Prim::Add, &[second, mixed, moved])?;
         let [moved, squares] = [moved, squares].map(|term| rewriter.terms.fold(Monoid::Add, filled, term));
-        let times = rewriter.terms.real(MOST_OFFSET);
+        let times = rewriter.terms.real(MOST_LOSS);
         let most = rewriter.terms.prim(Prim::Mul, &[times, squares]);
         Some(rewriter.terms.prim(Prim::Le, &[moved, most]))
     }

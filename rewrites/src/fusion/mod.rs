@@ -29,7 +29,10 @@ struct Member {
 
 /// Whether a term is one of the steps from a reduction to a value such as a mean.
 fn is_arithmetic(terms: &Terms, term: TermId) -> bool {
-    matches!(terms.op(term), Op::Prim(_) | Op::If | Op::Unwrap | Op::IsSome)
+    let (op, args) = terms.view(term);
+    // What can fail might do so on a block's values alone.
+    matches!(op, Op::Prim(_) | Op::If | Op::Unwrap | Op::IsSome)
+        && terms.own_risk(op, args, terms.ty(term)) != Risk::Fault
 }
 
 impl Rewriter<'_> {
@@ -160,7 +163,7 @@ impl Rewriter<'_> {
         ));
     }
 
-    fn is_finite(&mut self, value: TermId) -> TermId {
+    pub fn is_finite(&mut self, value: TermId) -> TermId {
         let (size, infinity) = (self.terms.prim(Prim::Abs, &[value]), self.terms.real(f64::INFINITY));
         self.terms.prim(Prim::Lt, &[size, infinity])
     }

@@ -35,6 +35,8 @@ pub(super) struct Separated {
     pub leaves: Vec<Repaired>,
     /// The operands of logarithms, which as written might underflow to zero.
     pub positive: Vec<Repaired>,
+    /// Whether a sum inside the mapper was multiplied out.
+    pub has_sums: bool,
 }
 
 /// Why there is no repair.
@@ -81,6 +83,7 @@ impl Rewriter<'_> {
                 (self.terms_of(a, mapper, found)?, self.terms_of(inverse, mapper, found)?)
             }
             (Op::Prim(prim @ (Prim::Add | Prim::Sub)), &[a, b]) if is_open => {
+                found.has_sums = true;
                 let b = if prim == Prim::Sub { self.terms.prim(Prim::Neg, &[b]) } else { b };
                 return Ok([self.terms_of(a, mapper, found)?, self.terms_of(b, mapper, found)?].concat());
             }

@@ -97,7 +97,18 @@ impl Matcher<'_, '_> {
 
     fn rewrite(&mut self, law: &Law, before: TermId, bindings: &Bindings) -> Option<Rewritten> {
         bindings.all.iter().all(|(name, binding)| self.keeps_failures(law, name, binding)).then_some(())?;
-        let condition = self.instance(law.condition, &Scope::default(), bindings)?;
+        // To the prover, a failure and a real that is undefined are alike. To a program they are not.
+        if self.terms().risk(law.left) == Risk::Fault && !partial_reals(self.terms(), law.right).is_empty() {
+            return None;
+        }
+        let mut condition = self.instance(law.condition, &Scope::default(), bindings)?;
+        // Nothing is proved where the condition is undefined, though `inf` or `nan` may pass its test.
+        for part in partial_reals(self.terms(), law.condition) {
+            self.terms().free(part).is_empty().then_some(())?;
+            let value = self.instance(part, &Scope::default(), bindings)?;
+            let is_defined = self.rewriter.is_finite(value);
+            condition = self.rewriter.terms.and(condition, is_defined);
+        }
         let condition = self.rewriter.simplify(condition);
         (self.terms().as_bool(condition) != Some(false)).then_some(())?;
 
@@ -137,6 +148,16 @@ impl Matcher<'_, '_> {
         binding.parts().into_iter().all(is_safe)
             || (matches!(binding, Binding::Value(_)) && is_needed(law.left) && is_needed(law.right))
     }
+}
+
+/// The parts of a term that give `inf` or `nan` outside their domains.
+fn partial_reals(terms: &Terms, root: TermId) -> Vec<TermId> {
+    use rw_ir::Prim::{Acos, Asin, Div, FloorDiv, Lgamma, Log, Log1p, Mod, Pow, Sqrt};
+    let is_partial = |&part: &TermId| {
+        matches!(terms.op(part), Op::Prim(Div | FloorDiv | Mod | Pow | Sqrt | Log | Log1p | Asin | Acos | Lgamma))
+            && *terms.ty(part) == rw_ir::Type::Real
+    };
+    terms.reachable(root).into_iter().filter(is_partial).collect()
 }
 
 fn always_evaluates(terms: &Terms, side: TermId, name: &Name) -> bool {
