@@ -73,14 +73,7 @@ impl Rewriter<'_> {
         // The kernel takes no more rows than the shared side is long.
         let height = self.terms.prim(Prim::Min, &[count, most]);
         let height = self.terms.prim(Prim::Max, &[height, one]);
-        let full_tiles = self.terms.prim(Prim::FloorDiv, &[rows, height]);
-        let tiles = self.terms.prim(Prim::Add, &[full_tiles, one]);
-
-        let tile = self.terms.fresh_index(tiles, "tile");
-        let position = self.terms.var(tile);
-        let start = self.terms.prim(Prim::Mul, &[position, height]);
-        let remaining = self.terms.prim(Prim::Sub, &[rows, start]);
-        let own_rows = self.terms.prim(Prim::Min, &[height, remaining]);
+        let (tile, start, own_rows) = self.cut_into_blocks(rows, height);
         let within = self.terms.fresh_index(own_rows, "i");
         let offset = self.terms.var(within);
         let own_row = self.terms.prim(Prim::Add, &[start, offset]);

@@ -230,6 +230,20 @@ impl<'a> Rewriter<'a> {
         self.rewritten.get(&count).copied().unwrap_or(count)
     }
 
+    /// Cuts some rows into blocks of a positive size. Gives a variable over the blocks, and each one's start and length.
+    pub fn cut_into_blocks(&mut self, rows: TermId, size: TermId) -> (Var, TermId, TermId) {
+        let one = self.terms.int(1);
+        let rest = self.terms.prim(Prim::Sub, &[size, one]);
+        let rest = self.fold_constants(rest).unwrap_or(rest);
+        let padded = self.terms.prim(Prim::Add, &[rows, rest]);
+        let count = self.terms.prim(Prim::FloorDiv, &[padded, size]);
+        let var = self.terms.fresh_index(count, "block");
+        let position = self.terms.var(var);
+        let start = self.terms.prim(Prim::Mul, &[position, size]);
+        let remaining = self.terms.prim(Prim::Sub, &[rows, start]);
+        (var, start, self.terms.prim(Prim::Min, &[size, remaining]))
+    }
+
     pub fn look_up(&mut self, table: TermId, vars: &[Var]) -> TermId {
         vars.iter().fold(table, |list, &var| {
             let position = self.terms.var(var);

@@ -83,14 +83,8 @@ impl Rewriter<'_> {
 
     fn blocks<'m>(&mut self, members: &'m [Member], is_streamed: bool) -> Blocks<'m> {
         let (rows, size) = (members[0].fold.clauses[0].1, if is_streamed { STREAMED_ROWS } else { CACHED_ROWS });
-        let [rest, size, sample] = [size - 1, size, SAMPLED_ROWS].map(|value| self.terms.int(value));
-        let padded = self.terms.prim(Prim::Add, &[rows, rest]);
-        let count = self.terms.prim(Prim::FloorDiv, &[padded, size]);
-        let var = self.terms.fresh_index(count, "block");
-        let position = self.terms.var(var);
-        let start = self.terms.prim(Prim::Mul, &[position, size]);
-        let remaining = self.terms.prim(Prim::Sub, &[rows, start]);
-        let length = self.terms.prim(Prim::Min, &[size, remaining]);
+        let [size, sample] = [size, SAMPLED_ROWS].map(|value| self.terms.int(value));
+        let (var, start, length) = self.cut_into_blocks(rows, size);
         let sampled = if is_streamed { self.terms.prim(Prim::Min, &[sample, length]) } else { length };
         Blocks { members, rows, var, start, length, sampled, partials: IndexSet::new() }
     }

@@ -216,8 +216,14 @@ impl Rewriter<'_> {
     fn is_instance(&self, pattern: TermId, term: TermId, given: &mut Vec<(TermId, TermId)>) -> bool {
         let ((op, args), (own, own_args)) = (self.terms.view(pattern), self.terms.view(term));
         if !matches!(op, Op::Given(..)) {
+            let commutes = matches!(op, Op::Prim(Prim::Add | Prim::Mul));
+            let mut orders = own_args.iter().permutations(own_args.len()).take(if commutes { 2 } else { 1 });
+            let earlier = given.len();
             return op == own
-                && args.iter().zip(own_args).all(|(&pattern, &term)| self.is_instance(pattern, term, given));
+                && orders.any(|order| {
+                    given.truncate(earlier);
+                    args.iter().zip(order).all(|(&pattern, &term)| self.is_instance(pattern, term, given))
+                });
         }
         let known = given.iter().find(|(parameter, _)| *parameter == pattern).map(|&(_, value)| value);
         given.extend(known.is_none().then_some((pattern, term)));
