@@ -68,7 +68,7 @@ pub fn operate<R: Real>(op: &Op, ty: &Type, operands: Vec<Value<R>>) -> Result<V
 fn zero<R: Real>(ty: &Type) -> Value<R> {
     match ty {
         Type::Bool => Value::Bool(false),
-        Type::Int | Type::Date | Type::Timestamp => Value::Int(0),
+        Type::Int | Type::Date | Type::Timestamp | Type::Variable(_) => Value::Int(0),
         Type::Real => Value::Real(R::from_int(0)),
         Type::Text => Value::Text("".into()),
         Type::Optional(_) => Value::Optional(None),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Name, Span, TermId, Type};
+use crate::{Name, Span, TermId};
 
 /// `left` equals `right` for all values of the parameters that meet the condition.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -13,11 +13,6 @@ pub struct Law {
     pub right: TermId,
     /// `true` if there is no `where`.
     pub condition: TermId,
-}
-
-impl Law {
-    /// What a type variable becomes: a type with no arithmetic, whose values can only be compared and passed on.
-    pub const OPAQUE: Type = Type::Timestamp;
 }
 
 /// A way back from a function's result to its last argument.

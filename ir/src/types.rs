@@ -21,6 +21,8 @@ pub enum Type {
     Date,
     /// Microseconds since 1970-01-01T00:00:00 UTC.
     Timestamp,
+    /// A type variable of a rule or an inverse, whose values can only be compared and passed on. No plan has one.
+    Variable(char),
     Optional(Arc<Type>),
     Tuple(Arc<[Type]>),
     Record(Arc<[(Name, Type)]>),
@@ -72,7 +74,10 @@ impl Type {
     }
 
     pub fn is_scalar(&self) -> bool {
-        matches!(self, Type::Bool | Type::Int | Type::Real | Type::Text | Type::Date | Type::Timestamp)
+        matches!(
+            self,
+            Type::Bool | Type::Int | Type::Real | Type::Text | Type::Date | Type::Timestamp | Type::Variable(_)
+        )
     }
 
     /// Whether values of this type can be dictionary keys, and so have the key order.
@@ -128,6 +133,7 @@ impl fmt::Display for Type {
             Type::Text => out.write_str("string"),
             Type::Date => out.write_str("date"),
             Type::Timestamp => out.write_str("timestamp"),
+            Type::Variable(letter) => write!(out, "{letter}"),
             Type::Optional(payload) if **payload == Type::Never => out.write_str("null"),
             Type::Optional(payload) => write!(out, "{payload}?"),
             Type::Tuple(fields) => write!(out, "({})", joined(fields.iter().map(Type::to_string), ", ")),

@@ -142,6 +142,8 @@ impl Terms {
 fn casts(from: &Type, to: &Type) -> bool {
     match (from, to) {
         (Type::Int, Type::Date | Type::Timestamp) | (Type::Date | Type::Timestamp, Type::Int) => true,
+        // A counterexample numbers the values of a type variable.
+        (Type::Int, Type::Variable(_)) => true,
         (Type::List(a, _), Type::List(b, _)) => a == b && from.length().zip(to.length()).is_none_or(|(a, b)| a == b),
         _ => false,
     }

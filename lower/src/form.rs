@@ -29,7 +29,7 @@ impl Form {
     pub fn of(ty: &Type) -> Form {
         match ty {
             Type::Bool => Form::Word(Ty::Bool),
-            Type::Int | Type::Text | Type::Date | Type::Timestamp => Form::Word(Ty::Int),
+            Type::Int | Type::Text | Type::Date | Type::Timestamp | Type::Variable(_) => Form::Word(Ty::Int),
             Type::Real => Form::Word(Ty::Real),
             Type::Optional(payload) => Form::Parts([Form::Word(Ty::Bool), Form::of(payload)].into()),
             Type::Never | Type::Tuple(_) | Type::Record(_) => Form::Parts(ty.fields().map(Form::of).collect()),

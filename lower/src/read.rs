@@ -37,7 +37,7 @@ impl<'a> Reader<'a> {
             };
             match ty {
                 Type::Bool => Value::Bool(*address != 0),
-                Type::Int | Type::Date | Type::Timestamp => Value::Int(*address),
+                Type::Int | Type::Date | Type::Timestamp | Type::Variable(_) => Value::Int(*address),
                 Type::Real => Value::Real(f64::from_bits(*address as u64)),
                 Type::Text => {
                     Value::Text(self.names.entry(*address).or_insert_with(|| self.texts.get(*address).into()).clone())

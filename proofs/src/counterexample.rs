@@ -66,7 +66,9 @@ impl Case {
         let (op, args) = match ty {
             Type::Bool => (Op::Bool(holds(value.bool())?), Vec::new()),
             Type::Int => (Op::Int(number(value)?), Vec::new()),
-            Type::Date | Type::Timestamp => (Op::Cast(ty.clone()), vec![self.terms.int(number(value)?)]),
+            Type::Date | Type::Timestamp | Type::Variable(_) => {
+                (Op::Cast(ty.clone()), vec![self.terms.int(number(value)?)])
+            }
             Type::Real => (Op::Real(real_in(value, model)?.to_bits()), Vec::new()),
             Type::Text => (Op::Text(text_near(real_in(value, model)?).into()), Vec::new()),
             Type::Never => (Op::Zero(Type::Never), Vec::new()),
@@ -205,7 +207,7 @@ fn joined(parts: impl Iterator<Item = String>) -> String {
     parts.collect::<Vec<_>>().join(", ")
 }
 
-/// A value as it is written in a program. Dates and timestamps are numbers, as they also stand for type variables.
+/// A value as it is written in a program. Dates, timestamps and the values of type variables are numbers.
 fn shown(value: &Value, ty: &Type) -> String {
     match (value, ty) {
         (Value::Bool(value), _) => value.to_string(),

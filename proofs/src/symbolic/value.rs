@@ -12,7 +12,7 @@ use crate::logic::{all, and, choose, folded, int, less, not, or, substituted, tr
 /// The accessors panic on a value of another type, which a well-typed term never gives them.
 #[derive(Clone, Debug)]
 pub enum Symbolic {
-    /// A bool, an int (also for dates and timestamps), or a real (also for text, in the same order).
+    /// A bool, an int (also for dates, timestamps and type variables), or a real (also for text, in the same order).
     Scalar(Dynamic),
     /// A tuple or record. An optional is `[is null, payload]` and a variant is `[tag, payloads…]`, in which a payload
     /// that is not there is zero. So equality and the key order go field by field.
@@ -106,7 +106,7 @@ impl Symbolic {
     pub fn zero(ty: &Type) -> Symbolic {
         match ty {
             Type::Bool => truth(false).into(),
-            Type::Int | Type::Date | Type::Timestamp => int(0).into(),
+            Type::Int | Type::Date | Type::Timestamp | Type::Variable(_) => int(0).into(),
             Type::Real | Type::Text => Real::from_rational(0, 1).into(),
             Type::Optional(payload) => Symbolic::null(payload),
             Type::Never | Type::Tuple(_) | Type::Record(_) => Symbolic::tuple(ty.fields().map(Symbolic::zero)),
@@ -144,7 +144,7 @@ impl Symbolic {
         };
         match (ty, shape) {
             (Type::Bool, _) => scalar(Sort::bool()),
-            (Type::Int | Type::Date | Type::Timestamp, _) => scalar(Sort::int()),
+            (Type::Int | Type::Date | Type::Timestamp | Type::Variable(_), _) => scalar(Sort::int()),
             (Type::Real | Type::Text, _) => scalar(Sort::real()),
             (Type::Optional(payload), _) => {
                 let null = inner("null", &[], &Type::Bool);

@@ -22,7 +22,8 @@ pub fn is_set(ty: &Type) -> bool {
 }
 
 fn has_zero(ty: &Type) -> bool {
-    !matches!(ty, Type::Text | Type::Date | Type::Timestamp | Type::Variant(_)) && ty.fields().all(has_zero)
+    !matches!(ty, Type::Text | Type::Date | Type::Timestamp | Type::Variable(_) | Type::Variant(_))
+        && ty.fields().all(has_zero)
 }
 
 fn are_distinct(names: &[Name]) -> bool {

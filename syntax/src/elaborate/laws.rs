@@ -115,7 +115,7 @@ impl Elaborator<'_> {
     }
 
     pub(super) fn call_unknown(&mut self, function: &Unknown, arguments: Vec<Argument>) -> Outcome<TermId> {
-        let types: Vec<_> = function.parameters.iter().map(shown_in_law).collect();
+        let types: Vec<_> = function.parameters.iter().map(shown).collect();
         let parameters = types.iter().map(|ty| (ty.as_str(), false)).collect();
         let (matched, _) =
             self.match_arguments(&Signature { name: &function.name, parameters, rest_after: None }, arguments)?;
@@ -124,7 +124,7 @@ impl Elaborator<'_> {
             operands.push(self.at(argument.span, |this| {
                 let term = this.term_of(&argument.value)?;
                 if widest(ty, this.terms.ty(term)).as_ref() != Some(ty) {
-                    return Err(this.expected(&shown_in_law(ty), term).into());
+                    return Err(this.expected(&shown(ty), term).into());
                 }
                 this.widen(term, ty)
             })?);
@@ -202,10 +202,6 @@ fn advised<T>(outcome: Outcome<T>, advice: &str) -> Outcome<T> {
     })
 }
 
-fn shown_in_law(ty: &Type) -> String {
-    shown(ty).replace(&Law::OPAQUE.to_string(), "T")
-}
-
 fn value_type(written: &TypeExpr) -> Outcome<Type> {
     let refuse = |title: String, help: String| {
         Stop::new(Cause::Text, refusal(title, written.span, "a parameter cannot have this type").help(help))
@@ -227,9 +223,7 @@ fn value_type(written: &TypeExpr) -> Outcome<Type> {
             let parts = parts.iter().map(value_type).collect::<Outcome<Vec<_>>>()?;
             match (&**name, scalar_type(name), parts.as_slice()) {
                 (_, Some(scalar), []) => scalar,
-                (_, _, []) if name.len() == 1 && name.starts_with(|letter: char| letter.is_ascii_uppercase()) => {
-                    Law::OPAQUE
-                }
+                (_, _, []) if let Ok(letter @ 'A'..='Z') = name.parse() => Type::Variable(letter),
                 ("list", _, [element]) => Type::list(element.clone(), Extent::Any),
                 ("set", _, [key]) if key.is_key() => Type::dict(key.clone(), Type::unit()),
                 ("dict", _, [key, value]) if key.is_key() => Type::dict(key.clone(), value.clone()),

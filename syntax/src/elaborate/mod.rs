@@ -68,6 +68,16 @@ pub fn elaborate_laws<'r>(rules: impl IntoIterator<Item = &'r ast::Rule>) -> Res
     })
 }
 
+/// An arena with the inverses that a file of functions and inverses states.
+pub fn elaborate_inverses(module: &ast::Module) -> Result<Terms, Error> {
+    stacker::grow(limits::STACK_BYTES, || {
+        let (mut sources, mut host) = (Sources::default(), Nothing);
+        let mut elaborator = Elaborator::new(&mut sources, &mut host, &[]);
+        elaborator.statements(&mut Scope::default(), &module.statements, true).map_err(|stop| stop.into_error())?;
+        Ok(elaborator.terms)
+    })
+}
+
 struct Elaborator<'a> {
     terms: Terms,
     sources: &'a mut Sources,

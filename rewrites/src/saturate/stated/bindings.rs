@@ -1,6 +1,8 @@
 //! What a match says that a rule's parameters are.
 
-use rw_ir::{Clause, Law, Name, Op, TermId, Terms, Type, Var};
+use rw_ir::{Clause, Name, Op, TermId, Terms, Type, Var};
+
+use super::types::TypeBindings;
 
 /// A list parameter, as the clauses that go through it. It need not exist as a list.
 #[derive(Clone)]
@@ -90,6 +92,7 @@ impl Scope {
 #[derive(Clone, Default)]
 pub struct Bindings {
     pub all: Vec<(Name, Binding)>,
+    pub types: TypeBindings,
     /// Patterns, with their terms, that can be matched only once the rest has been.
     pub waiting: Vec<(TermId, TermId, Scope)>,
     /// The operands of a sum or product that the left side leaves over.
@@ -119,18 +122,4 @@ fn list_parameter(terms: &Terms, pattern: TermId) -> Option<Name> {
 /// The `c` of a pattern `len(c)`.
 pub fn counted_list(terms: &Terms, pattern: TermId) -> Option<Name> {
     if let (Op::Len, &[list]) = terms.view(pattern) { list_parameter(terms, list) } else { None }
-}
-
-/// Whether a pattern of the first type can stand for a term of the second.
-pub fn admits(pattern: &Type, ty: &Type) -> bool {
-    let fields = || pattern.fields().zip(ty.fields()).all(|(pattern, ty)| admits(pattern, ty));
-    match (pattern, ty) {
-        _ if *pattern == Law::OPAQUE => true,
-        (Type::Optional(a), Type::Optional(b)) => admits(a, b),
-        (Type::List(a, _), Type::List(b, _)) => admits(a, b) && pattern.length().is_none_or(|n| ty.length() == Some(n)),
-        (Type::Dict(j, a), Type::Dict(k, b)) => admits(j, k) && admits(a, b),
-        (Type::Tuple(a), Type::Tuple(b)) => a.len() == b.len() && fields(),
-        (Type::Record(a), Type::Record(b)) => a.iter().map(|own| &own.0).eq(b.iter().map(|own| &own.0)) && fields(),
-        _ => pattern == ty,
-    }
 }

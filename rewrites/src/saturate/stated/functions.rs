@@ -1,10 +1,10 @@
 //! Finds the function parameters, once the rest of a match has said what they are applied to.
 
 use rustc_hash::FxHashSet;
-use rw_ir::{Law, Op, Role, TermId, Terms, Type, Var};
+use rw_ir::{Op, Role, TermId, Terms, Type, Var};
 
 use super::Matcher;
-use super::bindings::{Binding, Bindings, Parameter, Scope, admits, counted_list};
+use super::bindings::{Binding, Bindings, Parameter, Scope, counted_list};
 
 impl Matcher<'_, '_> {
     /// Matches the patterns that were waiting.
@@ -48,8 +48,10 @@ impl Matcher<'_, '_> {
             return None;
         }
         match counted_list(terms, pattern) {
-            Some(list) if bindings.get(&list).is_none() && admits(terms.ty(inner), terms.ty(operand)) => {
-                self.bind_value(list, operand, scope, bindings.clone())
+            Some(list) if bindings.get(&list).is_none() => {
+                let mut bindings = bindings.clone();
+                bindings.types.admit(terms.ty(inner), terms.ty(operand)).then_some(())?;
+                self.bind_value(list, operand, scope, bindings)
             }
             Some(_) => None,
             None => self.bind_counted_list(inner, operand, scope, bindings),
@@ -61,7 +63,7 @@ impl Matcher<'_, '_> {
         let (mut parameters, mut body) = (Vec::new(), term);
         for operand in self.terms().args(pattern).to_vec() {
             // Rows can stand for elements only of a type that has a different value for each.
-            let is_roomy = matches!(*self.terms().ty(operand), Law::OPAQUE | Type::Int | Type::Real | Type::Text);
+            let is_roomy = matches!(*self.terms().ty(operand), Type::Variable(_) | Type::Int | Type::Real | Type::Text);
             parameters.push(match scope.row(self.terms(), operand) {
                 Some((list, row)) if is_roomy && self.rows(&list, bindings)?.element.is_none() => {
                     Parameter::Row(list, row)

@@ -47,7 +47,7 @@ impl Matcher<'_, '_> {
             }
             _ => {
                 let args = args.iter().map(|&arg| self.instance(arg, scope, bindings)).collect::<Option<Vec<_>>>()?;
-                self.checked(op, &args)
+                self.checked(bindings.types.operator(op)?, &args)
             }
         }
     }

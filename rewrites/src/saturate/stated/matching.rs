@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rw_ir::{Clause, Monoid, Name, Op, Prim, TermId, Type, Var};
 
 use super::Matcher;
-use super::bindings::{Binding, Bindings, Bound, Rows, Scope, admits, counted_list, variables};
+use super::bindings::{Binding, Bindings, Bound, Rows, Scope, counted_list, variables};
 use crate::rewriter::Clauses;
 
 /// The most ways to match one pattern that are followed up, and the most forms of one term that are looked at.
@@ -17,9 +17,9 @@ const MOST_WAYS: usize = 16;
 impl Matcher<'_, '_> {
     /// The matches of a whole left side, which may be only some of the operands of a sum or product.
     pub fn matches_of(&mut self, left: TermId, subject: TermId) -> Vec<Bindings> {
-        let (scope, none) = (Scope::default(), Bindings::default());
+        let (scope, mut none) = (Scope::default(), Bindings::default());
         let found = match self.terms().op(left) {
-            _ if !admits(self.terms().ty(left), self.terms().ty(subject)) => Vec::new(),
+            _ if !none.types.admit(self.terms().ty(left), self.terms().ty(subject)) => Vec::new(),
             Op::Given(..) => self.matches(left, subject, &scope, none),
             _ => self.matches_form(left, subject, &scope, none, true),
         };
@@ -27,7 +27,7 @@ impl Matcher<'_, '_> {
     }
 
     fn matches(&mut self, pattern: TermId, term: TermId, scope: &Scope, mut bindings: Bindings) -> Vec<Bindings> {
-        if !self.spend() || !admits(self.terms().ty(pattern), self.terms().ty(term)) {
+        if !self.spend() || !bindings.types.admit(self.terms().ty(pattern), self.terms().ty(term)) {
             return Vec::new();
         }
         let terms = self.terms();

@@ -7,6 +7,7 @@ mod bindings;
 mod functions;
 mod instance;
 mod matching;
+mod types;
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;

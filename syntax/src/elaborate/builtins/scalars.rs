@@ -97,7 +97,7 @@ fn kind(ty: &Type) -> &'static str {
         Type::Record(_) => "record",
         Type::Dict(..) | Type::List(_, Extent::Keys(_)) => "dict",
         Type::List(..) => "list",
-        Type::Optional(_) | Type::Tuple(_) | Type::Variant(_) => "other",
+        Type::Optional(_) | Type::Tuple(_) | Type::Variant(_) | Type::Variable(_) => "other",
     }
 }
 
