@@ -27,6 +27,14 @@ fn every_built_in_rule_holds_and_nine_in_ten_are_proved_for_all_sizes() {
     let count = |start: &str| verdicts.iter().filter(|verdict| verdict.starts_with(start)).count();
     assert_eq!(count("proved") + count("checked up to"), verdicts.len(), "{printed}");
     assert!(count("proved") * 10 >= verdicts.len() * 9, "{printed}");
+
+    let inverses = rw_rewrites::built_in_inverses().inverses.iter().map(|inverse| format!("inverse {}", inverse.name));
+    let repairs = rw_rewrites::repair_laws().laws.into_iter().map(|law| law.name.to_string());
+    let merges = ["real_sum_associates", "argmin_associates", "concatenation_has_identity", "by_key_associates"];
+    for subject in inverses.chain(repairs).chain(merges.map(String::from)) {
+        let verdict = printed.lines().find_map(|line| line.strip_prefix(&subject)?.strip_prefix(':'));
+        assert!(verdict.is_some_and(|verdict| verdict.trim().starts_with("proved")), "{subject}\n{printed}");
+    }
 }
 
 #[test]

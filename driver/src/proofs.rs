@@ -71,18 +71,28 @@ impl fmt::Display for Findings {
     }
 }
 
-fn rules(terms: &Terms) -> Findings {
-    Findings {
-        kind: "rules",
-        each: terms.laws.iter().map(|law| Finding::new(&*law.name, &prove_law(terms, law))).collect(),
-    }
+fn laws(kind: &'static str, terms: &Terms) -> Findings {
+    Findings { kind, each: terms.laws.iter().map(|law| Finding::new(&*law.name, &prove_law(terms, law))).collect() }
 }
 
-/// Proves the laws of the interpreter's operators, and the optimiser's rules from the text that it uses.
+fn inverses(terms: &Terms) -> Findings {
+    let each =
+        terms.inverses.iter().map(|own| Finding::new(format!("inverse {}", own.name), &prove_inverse(terms, own)));
+    Findings { kind: "inverses", each: each.collect() }
+}
+
+/// Proves the laws of the interpreter's operators and of merging, and the optimiser's rules and inverses from
+/// the text that it uses.
 pub fn prove_built_in() -> Result<Vec<Findings>, Error> {
     Ok(on_big_stack(|| {
         let operators = OperatorLaw::all().map(|law| Finding::new(law.name, &law.prove())).collect();
-        vec![Findings { kind: "laws of the interpreter", each: operators }, rules(&rw_rewrites::catalogue_laws())]
+        vec![
+            Findings { kind: "laws of the interpreter", each: operators },
+            laws("rules", &rw_rewrites::catalogue_laws()),
+            inverses(rw_rewrites::built_in_inverses()),
+            laws("merge laws", &rw_proofs::merge_laws()),
+            laws("repair laws", &rw_rewrites::repair_laws()),
+        ]
     })?)
 }
 
@@ -93,9 +103,7 @@ pub fn prove(source: &Source, options: &Options) -> Result<Vec<Findings>, Error>
     on_big_stack(|| {
         let session = Session::open(source, options)?;
         let terms = &session.program().terms;
-        let inverses = terms.inverses.iter();
-        let inverses = inverses.map(|own| Finding::new(format!("inverse {}", own.name), &prove_inverse(terms, own)));
-        let mut all = vec![rules(terms), Findings { kind: "inverses", each: inverses.collect() }];
+        let mut all = vec![laws("rules", terms), inverses(terms)];
         let plans = session.check_plans().into_iter().map(|(name, check)| {
             let standing = match check.agreement {
                 Agreement::Checked { .. } => Standing::Checked,

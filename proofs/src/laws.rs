@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rw_ir::{Inverse, Law, TermId, Terms};
+use rw_ir::{Inverse, Law, Monoid, TermId, Terms};
 use z3::ast::{Bool, Dynamic, Real};
 
 use crate::counterexample::{Case, Counterexample};
@@ -95,17 +95,30 @@ enum Right<'a> {
 impl<'a> Obligation<'a> {
     fn verdict(&self) -> Verdict {
         isolated(|| {
-            let proved = self.state(None).ok().and_then(|(evaluator, assumption, claim)| {
+            let attempt = |takes_sums_apart| {
+                let (evaluator, assumption, claim) = self.state(None, takes_sums_apart).ok()?;
                 prove_for_all_sizes(&evaluator, &implies(&assumption, &claim))
-            });
-            proved.unwrap_or_else(|| self.check_small_sizes())
+            };
+            let by_linearity = || (matches!(self.right, Right::Term(_)) && self.nests_sums()).then(|| attempt(true))?;
+            attempt(false).or_else(by_linearity).unwrap_or_else(|| self.check_small_sizes())
+        })
+    }
+
+    /// Whether a sum has a second loop in it.
+    fn nests_sums(&self) -> bool {
+        let mut parts = self.roots().into_iter().flat_map(|root| self.terms.reachable(root));
+        parts.any(|part| {
+            self.terms.comprehension(part).is_some_and(|fold| {
+                fold.monoid == Monoid::Add && (fold.variables().len() > 1 || self.terms.loops(fold.body))
+            })
         })
     }
 
     /// What is assumed, and what is claimed then.
-    fn state(&self, limit: Option<usize>) -> Result<(Evaluator<'a>, Bool, Bool), Unsupported> {
+    fn state(&self, limit: Option<usize>, takes_sums_apart: bool) -> Result<(Evaluator<'a>, Bool, Bool), Unsupported> {
         let mut evaluator = Evaluator::new(self.terms, &UnknownTables, limit);
         evaluator.undefined_reals_fail = !matches!(self.right, Right::True);
+        evaluator.takes_sums_apart = takes_sums_apart;
         let holds = |outcome: Outcome| and(&not(&outcome.fails), &outcome.value.bool());
         let left = evaluator.eval(self.left)?;
         let (assumption, claim) = match self.right {
@@ -126,7 +139,7 @@ impl<'a> Obligation<'a> {
     fn check_small_sizes(&self) -> Verdict {
         let has_loops = self.roots().iter().any(|&root| self.terms.loops(root));
         for limit in 1..=LARGEST_CHECKED {
-            let (evaluator, assumption, claim) = match self.state(Some(limit)) {
+            let (evaluator, assumption, claim) = match self.state(Some(limit), false) {
                 Ok(stated) => stated,
                 Err(unsupported) => return Verdict::Unknown(unsupported.to_string()),
             };

@@ -5,6 +5,7 @@ mod counterexample;
 mod induction;
 mod laws;
 pub mod logic;
+mod merges;
 mod operators;
 mod program;
 pub mod solver;
@@ -12,5 +13,6 @@ pub mod symbolic;
 
 pub use counterexample::Counterexample;
 pub use laws::{Verdict, prove, prove_inverse, prove_law};
+pub use merges::merge_laws;
 pub use operators::OperatorLaw;
 pub use program::{Agreement, PlanCheck, check_plan};

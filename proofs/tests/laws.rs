@@ -83,6 +83,37 @@ fn laws_of_folds_are_proved_by_induction() {
 }
 
 #[test]
+fn nested_sums_over_one_list_are_proved() {
+    for law in [
+        "sum(sum(f(x) - f(y) for y in c) for x in c) => 0",
+        "sum(g(x) * g(y) for x in c for y in c) => sum(g(x) for x in c) * sum(g(x) for x in c)",
+        "sum(a * h(x, y) for x in c for y in c) => a * sum(h(x, y) for x in c for y in c)",
+        "sum(f(x) + g(y) for x in c for y in c) => len(c) * (sum(f(x) for x in c) + sum(g(x) for x in c))",
+        "sum(f(x) * f(y) for x in c for y in c if p(x) and p(y)) => sum(f(x) for x in c if p(x)) ** 2",
+        "sum(f(x) - mean(f(y) for y in c) for x in c) => 0 where len(c) > 0",
+    ] {
+        let verdict = verdict(law);
+        assert!(verdict.is_proved(), "{law} is {verdict}");
+    }
+}
+
+#[test]
+fn false_laws_of_nested_sums_are_refuted() {
+    for law in [
+        "sum(sum(f(x) + f(y) for y in c) for x in c) => 2 * sum(f(x) for x in c)",
+        "sum(f(x) * f(y) for x in c for y in c) => sum(f(x) * f(x) for x in c)",
+        "sum(h(x, y) for x in c for y in c) => len(c) * sum(h(x, x) for x in c)",
+        "sum(f(x) * f(y) for x in c for y in c if p(x) or p(y)) => sum(f(x) for x in c if p(x)) ** 2",
+        "sum(f(x) * f(y) / a for x in c for y in c) => sum(f(x) for x in c) ** 2 / a",
+        "sum(f(x) / f(y) for x in c for y in c) => sum(f(x) for x in c) / sum(f(x) for x in c)",
+        "sum(f(x) for x in c for n in range(i)) => i * sum(f(x) for x in c)",
+    ] {
+        let verdict = verdict(law);
+        assert!(matches!(verdict, Verdict::Refuted(_)), "{law} is {verdict}");
+    }
+}
+
+#[test]
 fn false_laws_are_refuted() {
     for law in [
         "a * b / b => a",

@@ -1,4 +1,4 @@
-//! The named rules, read from the files in `rules/`, one for each stage.
+//! The named rules, read from the files in `rules/`, one for each stage, and the inverses and laws that fusion uses.
 
 use std::sync::LazyLock;
 
@@ -15,6 +15,11 @@ const FILES: [(Stage, &str); 8] = [
     (Stage::Aggregate, include_str!("../rules/aggregate.rw")),
     (Stage::Hoist, include_str!("../rules/hoist.rw")),
 ];
+
+/// The text of the inverses from which fusion derives its repairs.
+pub const INVERSES: &str = include_str!("../rules/inverses.rw");
+/// The text of the laws by which a repair passes through a reduction.
+pub const REPAIRS: &str = include_str!("../rules/repairs.rw");
 
 /// The last comment line of a rule whose text states its law, but does not drive its matching.
 const BUILT_IN_RUST: &str = "Built in Rust.";
@@ -50,7 +55,28 @@ pub fn catalogue() -> &'static [Rule] {
 
 /// An arena whose laws are those of [`catalogue`], in the same order.
 pub fn catalogue_laws() -> Terms {
-    rw_syntax::elaborate_laws(catalogue().iter().map(|rule| &rule.law)).expect("the built-in rules are well typed")
+    laws_of(catalogue())
+}
+
+/// An arena whose laws are those of [`REPAIRS`].
+pub fn repair_laws() -> Terms {
+    laws_of(&read((Stage::Aggregate, REPAIRS)).collect::<Vec<_>>())
+}
+
+/// An arena whose inverses are those of [`INVERSES`]. They are read on first use.
+pub fn built_in_inverses() -> &'static Terms {
+    static TERMS: LazyLock<Terms> = LazyLock::new(|| {
+        rw_syntax::elaborate_inverses(&parsed(INVERSES)).expect("the built-in inverses are well typed")
+    });
+    &TERMS
+}
+
+fn laws_of(rules: &[Rule]) -> Terms {
+    rw_syntax::elaborate_laws(rules.iter().map(|rule| &rule.law)).expect("the built-in rules are well typed")
+}
+
+fn parsed(file: &str) -> ast::Module {
+    rw_syntax::parse(FileId::default(), file).expect("the built-in rules parse")
 }
 
 pub(crate) fn rule_named(name: &str) -> &'static Rule {
@@ -58,8 +84,7 @@ pub(crate) fn rule_named(name: &str) -> &'static Rule {
 }
 
 fn read((stage, file): (Stage, &'static str)) -> impl Iterator<Item = Rule> {
-    let module = rw_syntax::parse(FileId::default(), file).expect("the built-in rules parse");
-    module.statements.into_iter().filter_map(move |statement| {
+    parsed(file).statements.into_iter().filter_map(move |statement| {
         let StatementKind::Rule(law) = statement.kind else { return None };
         Some(Rule { stage, law: *law, text: &file[statement.span.start as usize..statement.span.end as usize] })
     })

@@ -16,7 +16,7 @@ mod walk;
 
 use rw_ir::{Program, Statistics, Step};
 
-pub use catalogue::{Rule, catalogue, catalogue_laws};
+pub use catalogue::{INVERSES, REPAIRS, Rule, built_in_inverses, catalogue, catalogue_laws, repair_laws};
 use rewriter::Rewriter;
 
 #[derive(Clone, Debug, Default)]

@@ -2,7 +2,7 @@
 
 use std::{env, fs};
 
-use rw_rewrites::{Rule, catalogue};
+use rw_rewrites::{INVERSES, REPAIRS, Rule, catalogue};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/rules.md");
 const REGENERATE: &str = "RW_UPDATE=1 cargo test -p rw-rewrites --test rules_page";
@@ -25,7 +25,14 @@ fn page() -> String {
         page += &format!("\n## {:?}\n", rules[0].stage);
         page.extend(rules.iter().map(entry));
     }
-    page
+    page + &format!(
+        "\n## Inverses\n\n\
+         [Fusion](optimiser.md#reduction-fusion) derives its repairs from these, and from a program's own.\n\n\
+         ```\n{INVERSES}```\n\n\
+         ## Repair laws\n\n\
+         Fusion relies on these to repair a block's result, and not each of its rows. Rust code applies them.\n\n\
+         ```\n{REPAIRS}```\n"
+    )
 }
 
 #[test]

@@ -89,6 +89,8 @@ pub struct Evaluator<'a> {
     pub(super) limit: Option<usize>,
     /// Whether a real with no value, such as `1 / 0` or `log(0)`, is a failure. Otherwise it is an unknown real.
     pub undefined_reals_fail: bool,
+    /// Whether sums of any length are [taken apart](super::linear). It needs undefined reals to fail.
+    pub(crate) takes_sums_apart: bool,
     /// The conditions under which nothing was cut off. The outcomes mean nothing elsewhere.
     pub within_limit: Vec<Bool>,
     pub applications: Vec<Application>,
@@ -110,6 +112,7 @@ impl<'a> Evaluator<'a> {
             tables,
             limit,
             undefined_reals_fail: false,
+            takes_sums_apart: false,
             within_limit: Vec::new(),
             applications: Vec::new(),
             recurrences: Recurrences::default(),
@@ -244,6 +247,11 @@ impl<'a> Evaluator<'a> {
             }
             Some(Clause::For(var)) => {
                 let count = self.eval(args[0])?;
+                if self.takes_sums_apart && *monoid == Monoid::Add && self.bound(&count.value.int()).is_none() {
+                    let position = Int::fresh_const("#term");
+                    let term = self.with(*var, Symbolic::from(position.clone()), rest)?;
+                    return Ok(self.linear_sum(&count.value.int(), &position, &term, ty)?.or_failing(&count.fails));
+                }
                 let mut step = |this: &mut Self, at: &Int, so_far: &Symbolic| {
                     let term = this.with(*var, Symbolic::from(at.clone()), rest)?;
                     let fails = and(&not(&is_settled(monoid, so_far)), &term.fails);

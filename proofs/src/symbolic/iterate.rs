@@ -140,7 +140,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Whether a condition holds for some value of the variable `index` below the count.
-    fn at_any_step(&mut self, count: &Int, index: &Int, condition: &Bool) -> Result<Bool, Unsupported> {
+    pub(super) fn at_any_step(&mut self, count: &Int, index: &Int, condition: &Bool) -> Result<Bool, Unsupported> {
         if condition.simplify().as_bool() == Some(false) {
             return Ok(truth(false));
         }
@@ -151,7 +151,14 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The state as a function of the count and of every variable that the steps mention. A trial step finds those.
-    fn recur(&mut self, count: &Int, initial: &Symbolic, ty: &Type, sees: Sees, step: Step<'_, 'a>) -> Evaluated {
+    pub(super) fn recur(
+        &mut self,
+        count: &Int,
+        initial: &Symbolic,
+        ty: &Type,
+        sees: Sees,
+        step: Step<'_, 'a>,
+    ) -> Evaluated {
         let index = Int::fresh_const("#step");
         let mut positions = vec![Dynamic::from(&index)];
         let (trial, opened) = match sees {

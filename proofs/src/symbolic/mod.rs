@@ -5,6 +5,7 @@
 mod collections;
 mod eval;
 mod iterate;
+mod linear;
 mod monoids;
 mod prims;
 mod solve_kernel;

@@ -80,7 +80,10 @@ fn on_reals(prim: Prim, operands: &[Symbolic]) -> Option<Real> {
         (Prim::FloorDiv, [a, b]) => floor(&folded(a / b)),
         (Prim::Mod, [a, b]) => a - folded(b * floor(&folded(a / b))),
         (Prim::Pow, [a, b]) => {
-            let power = whole_power(b)?;
+            let Some(power) = whole_power(b) else {
+                let other = Symbolic::unknown("#Pow", &[a.into(), b.into()], &Type::Real, None).real();
+                return Some(choose(&folded(a.gt(whole(0))), &of(Prim::Exp, b * of(Prim::Log, a.clone())), &other));
+            };
             let product = (0..power.unsigned_abs()).fold(whole(1), |product, _| folded(product * a));
             if power < 0 { whole(1) / product } else { product }
         }

@@ -2,8 +2,9 @@
 
 use std::cell::RefCell;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use rw_ir::{Op, Risk, TermId, Type, Var};
+use rw_ir::{Inverse, Op, Risk, TermId, Type, Var};
 
 use crate::Rewriter;
 
@@ -22,10 +23,13 @@ pub(super) struct Earlier {
 pub(super) struct Mapper {
     /// In terms of the provisional values.
     pub body: TermId,
+    /// The values that guards tested, likewise.
+    pub guarded: Vec<TermId>,
     pub earlier: Vec<Earlier>,
     /// Each unknown, and the term that it stands for.
     pub of_row: Vec<(TermId, TermId)>,
     pub constants: Vec<(TermId, TermId)>,
+    pub built_in_inverses: Vec<Inverse>,
     /// The claims that Z3 has been asked about, since a power has the same one for each factor.
     pub proved: RefCell<FxHashMap<TermId, bool>>,
 }
@@ -52,12 +56,30 @@ impl Mapper {
 
 impl Rewriter<'_> {
     /// `None` if the earlier values meet the row in anything but arithmetic on reals, or the row's values can fail.
-    pub(super) fn mapper(&mut self, body: TermId, row: Var, is_later: &dyn Fn(TermId) -> bool) -> Option<Mapper> {
+    pub(super) fn mapper(
+        &mut self,
+        body: TermId,
+        guarded: &[TermId],
+        row: Var,
+        is_later: &dyn Fn(TermId) -> bool,
+    ) -> Option<Mapper> {
         let is_mixed = |term| self.terms.mentions(term, row) && is_later(term);
-        let parts = self.terms.reachable_through(body, is_mixed);
+        let parts = [body]
+            .into_iter()
+            .chain(guarded.iter().copied())
+            .flat_map(|root| self.terms.reachable_through(root, is_mixed))
+            .unique()
+            .collect_vec();
         (parts.len() <= MOST_PARTS).then_some(())?;
-        let mut mapper =
-            Mapper { body, earlier: Vec::new(), of_row: Vec::new(), constants: Vec::new(), proved: RefCell::default() };
+        let mut mapper = Mapper {
+            body,
+            guarded: Vec::new(),
+            built_in_inverses: self.copy_built_in_inverses(),
+            earlier: Vec::new(),
+            of_row: Vec::new(),
+            constants: Vec::new(),
+            proved: RefCell::default(),
+        };
         let mut abstracted = FxHashMap::default();
         for part in parts {
             (*self.terms.ty(part) == Type::Real).then_some(())?;
@@ -88,6 +110,7 @@ impl Rewriter<'_> {
             abstracted.insert(part, term);
         }
         mapper.body = abstracted[&body];
+        mapper.guarded = guarded.iter().map(|value| abstracted[value]).collect();
         Some(mapper)
     }
 }

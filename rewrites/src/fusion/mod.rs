@@ -4,13 +4,15 @@
 //! of the earlier reductions on its own rows. Its partial results are then repaired, once, to the final values.
 
 mod blocks;
+mod guards;
+mod inverses;
 mod mapper;
 mod repair;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
-use rw_ir::{Clause, Comprehension, Mark, Monoid, Op, Prim, Risk, TermId, Terms, Type, print};
+use rw_ir::{Clause, Comprehension, Mark, Monoid, Op, Prim, Risk, TermId, Terms, Type, Var, print};
 
 use crate::Rewriter;
 use mapper::Mapper;
@@ -73,18 +75,21 @@ impl Rewriter<'_> {
     fn members(&mut self, folds: &[TermId]) -> Vec<Member> {
         let mut members: Vec<Member> = Vec::new();
         for &term in folds {
-            let Some(fold) = self.terms.comprehension(term) else { continue };
-            let mut later = FxHashSet::default();
-            for part in self.terms.reachable(term).into_iter().filter(|&part| part != term) {
-                if folds.contains(&part) || self.terms.args(part).iter().any(|arg| later.contains(arg)) {
-                    later.insert(part);
-                }
-            }
+            let Some(mut fold) = self.terms.comprehension(term) else { continue };
+            let later = self.parts_after(folds, self.terms.args(term));
             if later.is_empty() {
                 members.extend((!self.is_risky(term)).then_some(Member { term, fold, derivation: None }));
                 continue;
             }
-            match self.derive(&fold, &later, &members) {
+            let row = fold.variables()[0];
+            for part in fold.clauses.iter_mut().skip(1).map(|(_, test)| test).chain([&mut fold.body]) {
+                *part = self.with_elements(*part, row, &later);
+            }
+            let roots = fold.clauses.iter().map(|&(_, operand)| operand).chain([fold.body]).collect_vec();
+            let later = self.parts_after(folds, &roots);
+            let guarded = self.drop_guards(&mut fold, &later);
+            let later = &later | &self.parts_after(folds, &[fold.body]);
+            match self.derive(&fold, &guarded, &later, &members) {
                 Ok(derivation) => members.push(Member { term, fold, derivation: Some(derivation) }),
                 Err(why) => {
                     let note = format!("`{}` needs a scan of its own: {why}.", print::term(&self.terms, term));
@@ -95,9 +100,36 @@ impl Rewriter<'_> {
         members
     }
 
+    /// A term with the formula for each element that it reads, at its own row, from a list of `later` values.
+    fn with_elements(&mut self, term: TermId, row: Var, later: &FxHashSet<TermId>) -> TermId {
+        self.rewrite(
+            term,
+            |terms, part| terms.mentions(part, row),
+            |this, _, part| {
+                let (Op::At, &[list, position]) = this.terms.view(part) else { return None };
+                let (&Op::Build(own, _), &[_, element]) = this.terms.view(list) else { return None };
+                (later.contains(&list) && this.terms.as_var(position) == Some(row)).then_some(())?;
+                let element = this.terms.substitute(element, &[(own, position)]);
+                Some(this.with_elements(element, row, later))
+            },
+        )
+    }
+
+    /// The parts of some terms that need the result of any of these reductions.
+    fn parts_after(&self, folds: &[TermId], roots: &[TermId]) -> FxHashSet<TermId> {
+        let mut later = FxHashSet::default();
+        for part in roots.iter().flat_map(|&root| self.terms.reachable(root)) {
+            if folds.contains(&part) || self.terms.args(part).iter().any(|arg| later.contains(arg)) {
+                later.insert(part);
+            }
+        }
+        later
+    }
+
     fn derive(
         &mut self,
         fold: &Comprehension,
+        guarded: &[TermId],
         later: &FxHashSet<TermId>,
         known: &[Member],
     ) -> Derived<(Mapper, Separated)> {
@@ -110,7 +142,7 @@ impl Rewriter<'_> {
             (Monoid::Min | Monoid::Max, (Op::Some, &[value])) => value,
             _ => return Err("only sums, minima and maxima are repaired".into()),
         };
-        let mapper = self.mapper(body, fold.variables()[0], &|term| later.contains(&term));
+        let mapper = self.mapper(body, guarded, fold.variables()[0], &|term| later.contains(&term));
         let mapper = mapper.ok_or("an earlier result meets its rows in more than arithmetic on reals")?;
         let parts = mapper
             .earlier
@@ -125,7 +157,7 @@ impl Rewriter<'_> {
         if !parts.filter(|part| later.contains(part)).all(has_provisional) {
             return Err("it needs a result that has no provisional value".into());
         }
-        let separated = if fold.monoid == Monoid::Add {
+        let mut separated = if fold.monoid == Monoid::Add {
             self.separate(&mapper)?
         } else {
             let mut separated = Separated::default();
@@ -133,6 +165,10 @@ impl Rewriter<'_> {
             separated.leaves.push(leaf);
             separated
         };
+        for &value in &mapper.guarded {
+            let value = self.repaired(value, &mapper, &mut separated.positive)?;
+            separated.positive.extend((!separated.positive.contains(&value)).then_some(value));
+        }
         Ok((mapper, separated))
     }
 

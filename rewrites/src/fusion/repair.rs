@@ -5,13 +5,15 @@
 //! minimum. A shift does not pass through a sum, which then carries its lower moments too.
 
 use itertools::Itertools;
-use rw_ir::{Inverse, Op, Prim, TermId, Type, Value, print};
+use rw_ir::{Op, Prim, TermId, Type, Value, print};
 
 use super::mapper::Mapper;
 use crate::Rewriter;
 
 /// The most sums that one reduction is taken apart into, before equal ones are merged.
 const MOST_TERMS: usize = 256;
+/// The highest whole power that is taken for a product.
+const HIGHEST_POWER: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Repair {
@@ -33,7 +35,7 @@ pub(super) struct Separated {
     pub terms: Vec<(Vec<TermId>, TermId)>,
     /// The parts that are repaired by themselves.
     pub leaves: Vec<Repaired>,
-    /// The operands of logarithms, which as written might underflow to zero.
+    /// The operands of logarithms and of guards, which as written might underflow to zero.
     pub positive: Vec<Repaired>,
     /// Whether a sum inside the mapper was multiplied out.
     pub has_sums: bool,
@@ -71,7 +73,11 @@ impl Rewriter<'_> {
         let is_mixed = |this: &Self, part| mapper.has_row(this, part) && mapper.has_provisional(this, part);
         let is_open =
             node.args.iter().any(|&arg| is_mixed(self, arg)) || node.args.iter().all(|&arg| mapper.has_row(self, arg));
-        let is_open = is_open && is_mixed(self, term) && self.declared_inverse(term, mapper).is_none();
+        let is_open =
+            is_open && is_mixed(self, term) && self.inverse_among(&self.terms.inverses, term, mapper).is_none();
+        if is_open && let Some(product) = self.as_plain_product(term, mapper) {
+            return self.terms_of(product, mapper, found);
+        }
         let minus_one = vec![(Vec::new(), self.terms.real(-1.0))];
         let (a, b) = match (node.op, &*node.args) {
             (Op::Prim(Prim::Mul), &[a, b]) if is_open => {
@@ -104,6 +110,25 @@ impl Rewriter<'_> {
         Ok(products.map(|((a, j), (b, k))| ([&a[..], b].concat(), self.folded(Prim::Mul, &[*j, *k]))).collect())
     }
 
+    /// A whole power as a product, or a product without the signs of two equal factors, as `paired_signs` allows.
+    fn as_plain_product(&mut self, term: TermId, mapper: &Mapper) -> Option<TermId> {
+        if let (Op::Prim(Prim::Pow), &[base, exponent]) = self.terms.view(term) {
+            let times = (1..=HIGHEST_POWER).find(|&times| self.terms.as_real(exponent) == Some(times as f64))?;
+            return self.chain(Prim::Mul, &vec![base; times]);
+        }
+        let mut factors = self.operands_of(Prim::Mul, term);
+        let pair = (0..factors.len()).tuple_combinations().find(|&(first, second)| {
+            let factor = factors[first];
+            factor == factors[second]
+                && *self.terms.op(factor) == Op::Prim(Prim::Abs)
+                && mapper.has_provisional(self, factor)
+        })?;
+        for at in <[usize; 2]>::from(pair) {
+            factors[at] = self.terms.args(factors[at])[0];
+        }
+        self.chain(Prim::Mul, &factors)
+    }
+
     pub(super) fn repaired(
         &mut self,
         term: TermId,
@@ -115,24 +140,16 @@ impl Rewriter<'_> {
         }
         let (argument, result) = (self.unknown("u"), self.unknown("y"));
         let stuck = format!("`{}` has no inverse", print::term(&self.terms, term));
-        let (inner, operation, inverse) = match self.declared_inverse(term, mapper) {
-            Some((declared, mut given)) => {
-                let inner = given.iter().find(|(own, _)| *own == declared.argument).ok_or(&stuck)?.1;
-                given.retain(|(own, _)| *own != declared.argument);
-                given.extend([(declared.argument, argument), (declared.result, result)]);
-                (inner, self.with_given(declared.function, &given), self.with_given(declared.inverse, &given))
-            }
-            None => {
-                let mut args = self.terms.args(term).to_vec();
-                let at = args.iter().positions(|&arg| mapper.has_row(self, arg)).exactly_one().map_err(|_| &stuck)?;
-                let inner = std::mem::replace(&mut args[at], argument);
-                let operation = self.terms.with_args(term, &args);
-                (inner, operation, self.undone(operation, at, result).ok_or(&stuck)?)
-            }
-        };
+        let known = [&self.terms.inverses, &mapper.built_in_inverses];
+        let (stated, mut given) =
+            known.iter().find_map(|known| self.inverse_among(known, term, mapper)).ok_or(&stuck)?;
+        let inner = given.iter().find(|(own, _)| *own == stated.argument).ok_or(&stuck)?.1;
+        given.retain(|(own, _)| *own != stated.argument);
+        given.extend([(stated.argument, argument), (stated.result, result)]);
+        let [operation, inverse] = [stated.function, stated.inverse].map(|term| self.with_given(term, &given));
         let inner = self.repaired(inner, mapper, positive)?;
         match (self.terms.view(operation), inner.repair) {
-            ((Op::Prim(Prim::Log), _), _) => positive.push(inner),
+            ((Op::Prim(Prim::Log), _), _) if !positive.contains(&inner) => positive.push(inner),
             // A factor on what is already in range needs no provisional value.
             ((Op::Prim(Prim::Mul | Prim::Div), &[first, _]), Repair::Scale(factor)) if first == argument => {
                 let moved = mapper.moved(self, operation);
@@ -180,54 +197,6 @@ impl Rewriter<'_> {
             Repair::Scale(factor) => self.terms.prim(Prim::Mul, &[value, factor]),
             Repair::Shift(offset) => self.terms.prim(Prim::Add, &[value, offset]),
         }
-    }
-
-    /// The built-in inverses: the operand at this position of an operation that gave `result`.
-    fn undone(&mut self, operation: TermId, at: usize, result: TermId) -> Option<TermId> {
-        let (&Op::Prim(prim), args) = self.terms.view(operation) else { return None };
-        let other = args[args.len() - 1 - at];
-        let (prim, operands) = match (prim, at) {
-            (Prim::Add, _) => (Prim::Sub, vec![result, other]),
-            (Prim::Sub, 0) => (Prim::Add, vec![result, other]),
-            (Prim::Mul, _) => (Prim::Div, vec![result, other]),
-            (Prim::Div, 0) => (Prim::Mul, vec![result, other]),
-            (Prim::Sub | Prim::Div, _) => (prim, vec![other, result]),
-            (Prim::Neg, _) => (Prim::Neg, vec![result]),
-            (Prim::Exp, _) => (Prim::Log, vec![result]),
-            (Prim::Log, _) => (Prim::Exp, vec![result]),
-            (Prim::Sqrt, _) => (Prim::Mul, vec![result, result]),
-            (Prim::Abs, _) => return Some(result),
-            _ => return None,
-        };
-        Some(self.terms.prim(prim, &operands))
-    }
-
-    /// A user's inverse whose function a term is a call of, with only its last argument from the row.
-    fn declared_inverse(&self, term: TermId, mapper: &Mapper) -> Option<(Inverse, Vec<(TermId, TermId)>)> {
-        self.terms.inverses.iter().find_map(|declared| {
-            let mut given = Vec::new();
-            let fits = self.is_instance(declared.function, term, &mut given)
-                && given.iter().all(|&(own, value)| (own == declared.argument) == mapper.has_row(self, value))
-                && given.iter().all(|&(_, value)| value != term);
-            fits.then(|| (declared.clone(), given))
-        })
-    }
-
-    fn is_instance(&self, pattern: TermId, term: TermId, given: &mut Vec<(TermId, TermId)>) -> bool {
-        let ((op, args), (own, own_args)) = (self.terms.view(pattern), self.terms.view(term));
-        if !matches!(op, Op::Given(..)) {
-            let commutes = matches!(op, Op::Prim(Prim::Add | Prim::Mul));
-            let mut orders = own_args.iter().permutations(own_args.len()).take(if commutes { 2 } else { 1 });
-            let earlier = given.len();
-            return op == own
-                && orders.any(|order| {
-                    given.truncate(earlier);
-                    args.iter().zip(order).all(|(&pattern, &term)| self.is_instance(pattern, term, given))
-                });
-        }
-        let known = given.iter().find(|(parameter, _)| *parameter == pattern).map(|&(_, value)| value);
-        given.extend(known.is_none().then_some((pattern, term)));
-        known.is_none_or(|value| value == term) && self.terms.ty(pattern) == self.terms.ty(term)
     }
 
     /// Whether Z3 proves two terms equal wherever both are defined. A trial with numbers spares it the false ones.
