@@ -12,8 +12,21 @@ const LN_2_LOW: f64 = f64::from_bits(0x3dea_39ef_3579_3c76);
 const MANTISSA_BITS: i64 = 52;
 const EXPONENT_BIAS: i64 = 1023;
 const TWO_TO_52: f64 = (1i64 << MANTISSA_BITS) as f64;
-/// The terms of the series of `exp` that matter within half of log 2.
-const EXP_TERMS: usize = 14;
+/// `exp` within half of log 2, to a tenth of a unit in the last place: `1 + r`, and a Chebyshev fit of the rest.
+const EXP_COEFFICIENTS: [f64; 12] = [
+    1.0,
+    1.0,
+    0.5000000000000001,
+    0.16666666666666669,
+    0.04166666666662413,
+    0.008333333333330062,
+    0.0013888888917213717,
+    0.00019841269863053618,
+    2.4801521295954376e-5,
+    2.7557268459997064e-6,
+    2.7620088445409746e-7,
+    2.510038549551032e-8,
+];
 /// FreeBSD's polynomial in `s * s` for `log((1 + s) / (1 - s)) / s - 2`, less its first factor.
 const LOG_COEFFICIENTS: [u64; 7] = [
     0x3fe5_5555_5555_5593,
@@ -62,21 +75,19 @@ impl Lowerer<'_> {
     pub fn exp(&mut self, x: Expr) -> Expr {
         self.call_inline("rw_exp", [("x", x)], |this, [x]| {
             // Beyond these the result is 0 or infinite. A `nan` passes through.
-            let x = this.define("clamped", x.less(-746.0).select(-746.0, Expr::Real(710.0).less(&x).select(710.0, &x)));
-            // Adding this rounds to a whole number, which is left in the low bits.
-            let rounder = 1.5 * TWO_TO_52;
+            let x = this.define("capped", Expr::Real(710.0).less(&x).select(710.0, &x));
+            let x = this.define("clamped", x.less(-746.0).select(-746.0, &x));
+            // Adding this rounds to a whole number, which is left in the low bits with the bias of two exponents.
+            let rounder = 1.5 * TWO_TO_52 + (2 * EXPONENT_BIAS) as f64;
             let rounded = this.define("rounded", Expr::Real(rounder).plus_fused(x.times(LOG2_E)));
             let whole = this.define("whole", rounded.minus(rounder));
             let rest = this.define("rest", x.plus_fused(whole.times(-LN_2_HIGH)).plus_fused(whole.times(-LN_2_LOW)));
-            let series: Vec<_> = (0..EXP_TERMS).map(|n| 1.0 / (1..=n).map(|k| k as f64).product::<f64>()).collect();
-            let power = this.horner(&rest, &series);
+            let power = this.horner(&rest, &EXP_COEFFICIENTS);
             // Two factors reach the subnormals and infinity, where one would not.
-            let offset = rounder.to_bits() as i64 - 2 * EXPONENT_BIAS;
-            let both =
-                this.define("exponents", rounded.unary(Unary::RealToBits).binary(Binary::WrappingSubtract, offset));
-            let first = this.define("half", both.shifted_right(1));
-            let scale = |exponent: Expr| exponent.shifted_left(MANTISSA_BITS).unary(Unary::BitsToReal);
-            power.times(scale(first.clone())).times(scale(both.binary(Binary::WrappingSubtract, first)))
+            let both = this.define("exponents", rounded.unary(Unary::RealToBits));
+            let first = this.define("half", both.shifted_left(MANTISSA_BITS - 1).and(f64::INFINITY.to_bits() as i64));
+            let second = both.shifted_left(MANTISSA_BITS).binary(Binary::WrappingSubtract, &first);
+            power.times(first.unary(Unary::BitsToReal)).times(second.unary(Unary::BitsToReal))
         })
     }
 

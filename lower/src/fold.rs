@@ -13,6 +13,8 @@ use crate::val::{Mode, Val};
 
 /// No run lives long enough for a sum of ints this small to overflow.
 const SMALL_ADDEND: i64 = 256;
+/// The bit patterns of `nan` beyond each infinity.
+const NANS_OF_A_SIGN: i64 = (1 << 52) - 1;
 
 /// The state of a fold, or a part of it.
 #[derive(Clone)]
@@ -72,7 +74,7 @@ fn identity_is_blank(monoid: &Monoid, ty: &Type) -> bool {
 }
 
 /// An int that orders as a real does, with the sign of zero counted. It is its own inverse on the bits.
-pub(crate) fn flip_negatives(bits: &Expr) -> Expr {
+fn flip_negatives(bits: &Expr) -> Expr {
     bits.less(0).select(bits.xor(i64::MAX), bits)
 }
 
@@ -233,12 +235,15 @@ impl<'a> Lowerer<'a> {
     /// The rank of a scalar: the greater, the more it is wanted by `Min` or `Max`. A `nan` has the greatest.
     pub fn rank(&mut self, scalar: Expr, monoid: &Monoid) -> Expr {
         let scalar = self.define("candidate", scalar);
-        let oriented = |rank: Expr| if *monoid == Monoid::Min { rank.xor(-1) } else { rank };
-        if scalar.ty() == Ty::Int {
-            return oriented(scalar);
+        // The `nan`s at the low end wrap round to the high one.
+        let (ordered, wrapped) = match scalar.ty() {
+            Ty::Int => (scalar, 0),
+            _ => (flip_negatives(&self.define("bits", scalar.unary(Unary::RealToBits))), NANS_OF_A_SIGN),
+        };
+        match monoid {
+            Monoid::Min => Expr::Int(!wrapped).binary(Binary::WrappingSubtract, ordered),
+            _ => ordered.binary(Binary::WrappingSubtract, wrapped),
         }
-        let bits = self.define("bits", scalar.unary(Unary::RealToBits));
-        scalar.is_nan().select(i64::MAX, oriented(flip_negatives(&bits)))
     }
 
     /// Moves what was kept in registers into the state.
@@ -250,8 +255,10 @@ impl<'a> Lowerer<'a> {
                 let (present, best) = (sink.place.part(0), sink.place.part(1));
                 let Some(rank) = present.as_variable().and_then(|present| self.ranks.remove(&present)) else { return };
                 let flip = if *sink.monoid == Monoid::Min { -1 } else { 0 };
-                let mut winner = self.define("winner", Expr::Int(flip).binary(Binary::Xor, rank));
-                if *inner(sink.ty) == Type::Real {
+                let is_real = *inner(sink.ty) == Type::Real;
+                let rank = Expr::from(rank).binary(Binary::WrappingAdd, if is_real { NANS_OF_A_SIGN } else { 0 });
+                let mut winner = self.define("winner", rank.xor(flip));
+                if is_real {
                     winner = flip_negatives(&winner).unary(Unary::BitsToReal);
                 }
                 self.when(present.word(), |this| this.put(&best, &Val::Word(winner)));
