@@ -6,6 +6,9 @@ use crate::{Clause, Extent, Monoid, Op, Prim, Risk, TermId, Terms, Type};
 
 /// A literal count above this is not taken for the size of something.
 const LARGEST_SIZE: i64 = 1 << 30;
+/// No memory holds a longer list.
+const MOST_ELEMENTS: i64 = 1 << 48;
+const POSITION_DEPTH: usize = 10;
 
 impl Terms {
     /// The type of a node, or `None` if it is ill typed.
@@ -91,6 +94,7 @@ impl Terms {
         match op {
             Op::Prim(Prim::FloorDiv | Prim::Mod) if last_literal.is_some_and(|divisor| divisor > 0) => Risk::None,
             Op::Prim(Prim::Pow) if last_literal.is_some_and(|exponent| exponent >= 0) => Risk::Overflow,
+            Op::Prim(_) if *ty == Type::Int && self.position_bound(op, args, POSITION_DEPTH).is_some() => Risk::None,
             Op::Prim(prim) => prim.risk(ty),
             // No run lives long enough to count to 2^63.
             Op::Fold(Monoid::Add, _) if last_literal == Some(1) => Risk::None,
@@ -98,6 +102,21 @@ impl Terms {
             Op::Fold(monoid, _) | Op::Combine(monoid) => monoid.risk(ty),
             Op::Fail(..) | Op::Index | Op::Replace => Risk::Fault,
             _ => Risk::None,
+        }
+    }
+
+    /// A bound on the size of a little arithmetic on positions and lengths, such as the row at an offset in a block.
+    fn position_bound(&self, op: &Op, args: &[TermId], depth: usize) -> Option<i64> {
+        let bound = |term| self.position_bound(self.op(term), self.args(term), depth.checked_sub(1)?);
+        match (op, args) {
+            (Op::Int(value), _) => value.checked_abs(),
+            (Op::Rows(_) | Op::Len, _) => Some(MOST_ELEMENTS),
+            (Op::Var(var), _) => bound(self.bound_of(*var)?),
+            (Op::Prim(Prim::Add | Prim::Sub), &[a, b]) => bound(a)?.checked_add(bound(b)?),
+            (Op::Prim(Prim::Mul), &[a, b]) => bound(a)?.checked_mul(bound(b)?),
+            (Op::Prim(Prim::Min), &[a, b]) => Some(bound(a)?.max(bound(b)?)),
+            (Op::Prim(Prim::FloorDiv), &[a, b]) => (bound(a)? / self.as_int(b).filter(|&by| by > 0)?).checked_add(1),
+            _ => None,
         }
     }
 

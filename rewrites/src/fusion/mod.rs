@@ -4,22 +4,19 @@
 //! of the earlier reductions on its own rows. Its partial results are then repaired, once, to the final values.
 
 mod blocks;
+mod candidates;
 mod guards;
 mod inverses;
 mod mapper;
 mod repair;
 
-use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
-use rw_ir::{Clause, Comprehension, Mark, Monoid, Op, Prim, Risk, TermId, Terms, Type, Var, print};
+use rw_ir::{Comprehension, Mark, Monoid, Op, Prim, Risk, TermId, Terms, Var, print};
 
 use crate::Rewriter;
 use mapper::Mapper;
 use repair::{Derived, Repair, Separated};
-
-/// A list with fewer elements than this is still in the cache for its second pass.
-const LONG: f64 = 8192.0;
 
 /// A reduction that can run block by block.
 struct Member {
@@ -38,7 +35,8 @@ fn is_arithmetic(terms: &Terms, term: TermId) -> bool {
 }
 
 impl Rewriter<'_> {
-    pub fn fuse_reductions(&mut self, mut root: TermId) -> TermId {
+    pub fn fuse_reductions(&mut self, root: TermId) -> TermId {
+        let mut root = self.split_dependent_sums(root);
         // Fusing some reductions rewrites those that use them, so they are looked for again each time.
         let mut tried = FxHashSet::default();
         while let Some(folds) = self.next_reductions(root, &mut tried) {
@@ -50,28 +48,6 @@ impl Rewriter<'_> {
         root
     }
 
-    /// Some reductions of the same rows that have not been tried, earliest first.
-    fn next_reductions(&self, root: TermId, tried: &mut FxHashSet<TermId>) -> Option<Vec<TermId>> {
-        let mut by_rows: IndexMap<_, Vec<_>> = IndexMap::new();
-        for term in self.hot_terms(root).into_iter().filter(|term| !tried.contains(term)).sorted() {
-            let Some(fold) = self.terms.comprehension(term) else { continue };
-            let &[(Clause::For(_), count), ref tests @ ..] = fold.clauses.as_slice() else { continue };
-            let is_long = match self.terms.op(count) {
-                Op::Rows(_) => true,
-                op => *op == Op::Len && self.size(count) >= LONG,
-            };
-            let is_number = |ty: &Type| matches!(ty, Type::Real | Type::Int) || *ty == Type::optional(Type::Real);
-            // A scan for each feature would be lost for one that serves them all.
-            let is_single = self.feature_variables(term, &[]).is_empty() && is_number(self.terms.ty(term));
-            if is_long && is_single && tests.iter().all(|(clause, _)| *clause == Clause::If) {
-                by_rows.entry((count, self.terms.free(term))).or_default().push(term);
-            }
-        }
-        let folds = by_rows.into_values().find(|folds| folds.len() > 1)?;
-        tried.extend(&folds);
-        Some(folds)
-    }
-
     fn members(&mut self, folds: &[TermId]) -> Vec<Member> {
         let mut members: Vec<Member> = Vec::new();
         for &term in folds {
@@ -81,9 +57,9 @@ impl Rewriter<'_> {
                 members.extend((!self.is_risky(term)).then_some(Member { term, fold, derivation: None }));
                 continue;
             }
-            let row = fold.variables()[0];
+            let positions = [fold.variables(), self.features_served(term)].concat();
             for part in fold.clauses.iter_mut().skip(1).map(|(_, test)| test).chain([&mut fold.body]) {
-                *part = self.with_elements(*part, row, &later);
+                *part = self.with_elements(*part, &positions, &later);
             }
             let roots = fold.clauses.iter().map(|&(_, operand)| operand).chain([fold.body]).collect_vec();
             let later = self.parts_after(folds, &roots);
@@ -100,17 +76,17 @@ impl Rewriter<'_> {
         members
     }
 
-    /// A term with the formula for each element that it reads, at its own row, from a list of `later` values.
-    fn with_elements(&mut self, term: TermId, row: Var, later: &FxHashSet<TermId>) -> TermId {
+    /// A term with the formula for each element that it reads, at one of these positions, from a list of `later` values.
+    fn with_elements(&mut self, term: TermId, positions: &[Var], later: &FxHashSet<TermId>) -> TermId {
         self.rewrite(
             term,
-            |terms, part| terms.mentions(part, row),
+            |terms, part| terms.mentions_any(part, positions),
             |this, _, part| {
                 let (Op::At, &[list, position]) = this.terms.view(part) else { return None };
                 let (&Op::Build(own, _), &[_, element]) = this.terms.view(list) else { return None };
-                (later.contains(&list) && this.terms.as_var(position) == Some(row)).then_some(())?;
+                (later.contains(&list) && positions.contains(&this.terms.as_var(position)?)).then_some(())?;
                 let element = this.terms.substitute(element, &[(own, position)]);
-                Some(this.with_elements(element, row, later))
+                Some(this.with_elements(element, positions, later))
             },
         )
     }

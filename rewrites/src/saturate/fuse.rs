@@ -74,7 +74,7 @@ impl Rewriter<'_> {
         Some(Comprehension { monoid: fold.monoid.clone(), clauses, body })
     }
 
-    pub(super) fn sum_of_records(&mut self, term: TermId) -> Option<TermId> {
+    pub fn sum_of_records(&mut self, term: TermId) -> Option<TermId> {
         let fold = self.terms.comprehension(term)?;
         let Monoid::Fields(monoids) = &fold.monoid else { return None };
         let (Op::Tuple | Op::Record(_), fields) = self.terms.view(fold.body) else { return None };
@@ -84,7 +84,7 @@ impl Rewriter<'_> {
         Some(self.terms.with_args(fold.body, &sums))
     }
 
-    pub(super) fn sum_of_vectors(&mut self, term: TermId) -> Option<TermId> {
+    pub fn sum_of_vectors(&mut self, term: TermId) -> Option<TermId> {
         let fold = self.terms.open_fold(term)?;
         let Monoid::Each(monoid) = &fold.monoid else { return None };
         let ty = self.terms.ty(term).clone();
