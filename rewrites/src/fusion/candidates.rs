@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
-use rw_ir::{Clause, Op, TermId, Type, Var};
+use rw_ir::{Clause, Monoid, Op, TermId, Type, Var};
 
 use crate::Rewriter;
 
@@ -12,7 +12,7 @@ const LONG: f64 = 8192.0;
 
 impl Rewriter<'_> {
     /// The count of a reduction's rows, if they are many and it has no other loop.
-    fn long_rows(&self, term: TermId) -> Option<TermId> {
+    pub fn long_rows(&self, term: TermId) -> Option<TermId> {
         let (Op::Fold(_, clauses), &[count, ..]) = self.terms.view(term) else { return None };
         let is_long = match self.terms.op(count) {
             Op::Rows(_) => true,
@@ -20,6 +20,14 @@ impl Rewriter<'_> {
         };
         let [Clause::For(_), tests @ ..] = &**clauses else { return None };
         (is_long && tests.iter().all(|clause| *clause == Clause::If)).then_some(count)
+    }
+
+    pub(super) fn needs_earlier_reduction(&self, term: TermId) -> bool {
+        let is_reduction = |part| !matches!(self.terms.op(part), Op::Fold(Monoid::Concat, _));
+        self.long_rows(term).is_some_and(|rows| {
+            let mut parts = self.terms.reachable(term).into_iter();
+            parts.any(|part| part != term && self.long_rows(part) == Some(rows) && is_reduction(part))
+        })
     }
 
     /// The variables over features for all of whose values one scan gives a reduction.
@@ -30,9 +38,7 @@ impl Rewriter<'_> {
     /// Repairs are derived for numbers, so a sum of records or vectors that needs an earlier reduction is taken apart.
     pub(super) fn split_dependent_sums(&mut self, root: TermId) -> TermId {
         self.rewrite_hot(root, |this, term| {
-            let rows = this.long_rows(term).filter(|_| !this.terms.ty(term).is_scalar())?;
-            let mut parts = this.terms.reachable(term).into_iter();
-            parts.any(|part| part != term && this.long_rows(part) == Some(rows)).then_some(())?;
+            (!this.terms.ty(term).is_scalar() && this.needs_earlier_reduction(term)).then_some(())?;
             let (rule, split) = match this.sum_of_records(term) {
                 Some(split) => ("sum_of_records", split),
                 None => ("sum_of_vectors", this.sum_of_vectors(term)?),

@@ -30,15 +30,19 @@ impl Rewriter<'_> {
         stated.inverses.iter().map(copied).collect()
     }
 
-    /// The first of these inverses whose function a term is a call of, with only its last argument from the row.
+    /// The first of these inverses whose function a term is a call of. Its last argument is the one from the row, or
+    /// if there are several, the one that an earlier result has met.
     pub(super) fn inverse_among(
         &self,
         inverses: &[Inverse],
         term: TermId,
         mapper: &Mapper,
     ) -> Option<(Inverse, Arguments)> {
-        inverses.iter().find_map(|stated| {
-            let fits = |own, value| value != term && (own == stated.argument) == mapper.has_row(self, value);
+        let is_of_row = |value| mapper.has_row(self, value);
+        let is_mixed = |value| is_of_row(value) && mapper.has_provisional(self, value);
+        let ways: [&dyn Fn(TermId) -> bool; 2] = [&is_of_row, &is_mixed];
+        ways.into_iter().cartesian_product(inverses).find_map(|(is_argument, stated)| {
+            let fits = |own, value| value != term && (own == stated.argument) == is_argument(value);
             let mut given = Vec::new();
             self.is_instance(stated.function, term, &fits, &mut given).then(|| (stated.clone(), given))
         })

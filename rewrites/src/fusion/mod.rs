@@ -45,7 +45,20 @@ impl Rewriter<'_> {
                 root = self.at_source_of(folds[0], |this| this.in_blocks(root, &members));
             }
         }
+        for term in self.hot_terms(root).into_iter().sorted() {
+            if self.needs_earlier_reduction(term) {
+                self.note_own_scan(term, "only reductions of reals, for at most one list of features, are repaired");
+            }
+        }
         root
+    }
+
+    /// The first reason stays.
+    fn note_own_scan(&mut self, term: TermId, why: &str) {
+        let start = format!("`{}` needs a scan of its own", print::term(&self.terms, term));
+        if !self.report.notes.iter().any(|note| note.starts_with(&start)) {
+            self.report.notes.push(format!("{start}: {why}."));
+        }
     }
 
     fn members(&mut self, folds: &[TermId]) -> Vec<Member> {
@@ -67,10 +80,7 @@ impl Rewriter<'_> {
             let later = &later | &self.parts_after(folds, &[fold.body]);
             match self.derive(&fold, &guarded, &later, &members) {
                 Ok(derivation) => members.push(Member { term, fold, derivation: Some(derivation) }),
-                Err(why) => {
-                    let note = format!("`{}` needs a scan of its own: {why}.", print::term(&self.terms, term));
-                    self.report.notes.extend((!self.report.notes.contains(&note)).then_some(note));
-                }
+                Err(why) => self.note_own_scan(term, &why),
             }
         }
         members

@@ -48,15 +48,20 @@ impl Rewriter<'_> {
     pub(super) fn separate(&mut self, mapper: &Mapper) -> Derived<Separated> {
         let mut separated = Separated::default();
         let terms = self.terms_of(mapper.body, mapper, &mut separated)?;
-        let merged =
-            terms.into_iter().map(|(basis, coefficient)| (basis.into_iter().sorted().collect_vec(), coefficient));
-        for (basis, coefficient) in merged {
-            match separated.terms.iter_mut().find(|(known, _)| *known == basis) {
+        separated.terms = self.with_equal_bases_merged(terms);
+        Ok(separated)
+    }
+
+    fn with_equal_bases_merged(&mut self, terms: Vec<(Vec<TermId>, TermId)>) -> Vec<(Vec<TermId>, TermId)> {
+        let mut merged: Vec<(Vec<TermId>, TermId)> = Vec::new();
+        for (mut basis, coefficient) in terms {
+            basis.sort_unstable();
+            match merged.iter_mut().find(|(known, _)| *known == basis) {
                 Some((_, total)) => *total = self.terms.prim(Prim::Add, &[*total, coefficient]),
-                None => separated.terms.push((basis, coefficient)),
+                None => merged.push((basis, coefficient)),
             }
         }
-        Ok(separated)
+        merged
     }
 
     fn terms_of(
@@ -107,7 +112,9 @@ impl Rewriter<'_> {
             return Err("it has too many moments".into());
         }
         let products = a.iter().cartesian_product(&b);
-        Ok(products.map(|((a, j), (b, k))| ([&a[..], b].concat(), self.folded(Prim::Mul, &[*j, *k]))).collect())
+        let products = products.map(|((a, j), (b, k))| ([&a[..], b].concat(), self.folded(Prim::Mul, &[*j, *k])));
+        let products = products.collect();
+        Ok(self.with_equal_bases_merged(products))
     }
 
     /// A whole power as a product, or a product without the signs of two equal factors, as `paired_signs` allows.
@@ -151,7 +158,9 @@ impl Rewriter<'_> {
         match (self.terms.view(operation), inner.repair) {
             ((Op::Prim(Prim::Log), _), _) if !positive.contains(&inner) => positive.push(inner),
             // A factor on what is already in range needs no provisional value.
-            ((Op::Prim(Prim::Mul | Prim::Div), &[first, _]), Repair::Scale(factor)) if first == argument => {
+            ((Op::Prim(Prim::Mul | Prim::Div), &[first, _]), Repair::Scale(factor))
+                if first == argument && !mapper.has_row(self, operation) =>
+            {
                 let moved = mapper.moved(self, operation);
                 let factor = self.with_given(moved, &[(argument, factor)]);
                 return Ok(Repaired { basis: inner.basis, repair: Repair::Scale(factor) });
@@ -182,7 +191,10 @@ impl Rewriter<'_> {
         let recomputed = self.with_given(wanted, &[(argument, inverse)]);
         for (neutral, kind) in [(1.0, Repair::Scale as fn(TermId) -> Repair), (0.0, Repair::Shift)] {
             let neutral = self.terms.real(neutral);
-            let candidate = self.with_given(recomputed, &[(result, neutral)]);
+            // One repair serves all the rows, so any value of theirs must give it.
+            let any_row = mapper.of_row.iter().map(|&(unknown, _)| (unknown, self.terms.real(1.0)));
+            let values = any_row.chain([(result, neutral)]).collect_vec();
+            let candidate = self.with_given(recomputed, &values);
             let repaired = self.apply_repair(kind(candidate), operation);
             if self.is_identity_of_reals(repaired, wanted, mapper) {
                 return Ok(kind(self.with_given(candidate, &[(amount, known)])));

@@ -3,6 +3,7 @@
 //! Its rounding error is about the *magnitude* of its terms: the body with each coefficient replaced by its absolute
 //! value and each atom by its root mean square. Those moments are sums like the others, and share their scans.
 
+use itertools::Itertools;
 use rw_ir::{Clause, Comprehension, Mark, Monoid, Prim, Role, TermId, Type, Var};
 
 use super::expand::Polynomial;
@@ -14,7 +15,9 @@ const MOST_LOSS: f64 = 1e5;
 const MOST_OFFSET: f64 = 1e4;
 
 /// A sum that is scaled up by more than this may have underflowed without its scale.
-const MOST_SCALE: f64 = 1e100;
+const MILD_SCALE: f64 = 1e8;
+/// What underflow loses is no more than the rounding of a value this small.
+const TINY: f64 = 1e-295;
 
 impl Rewriter<'_> {
     pub(super) fn accuracy_test(&mut self, fold: &Comprehension, body: &Polynomial, result: TermId) -> TermId {
@@ -32,7 +35,9 @@ impl Rewriter<'_> {
         let infinity = self.terms.real(f64::INFINITY);
         let (is_finite, is_nan) =
             (self.terms.prim(Prim::Lt, &[total, infinity]), self.terms.prim(Prim::Ne, &[total, total]));
-        accurate = self.terms.and(is_finite, accurate);
+        let hides_underflow = self.underflow_test(body, magnitude);
+        let is_in_range = self.terms.and(is_finite, hides_underflow);
+        accurate = self.terms.and(is_in_range, accurate);
         accurate = self.terms.or(accurate, is_nan);
         // A factor that is not finite shows in its product with an empty sum, but is lost if it moves into it.
         let mut pending = vec![body];
@@ -48,18 +53,42 @@ impl Rewriter<'_> {
         accurate
     }
 
-    /// A product is often scaled so that its terms neither overflow nor underflow. Without the scale, they may.
+    /// A product is often scaled so that its terms neither overflow nor underflow. Without the scale, they may, and
+    /// so may the product of its scales.
     pub(super) fn range_test(&mut self, product: &Polynomial, result: TermId) -> TermId {
         let is_mild =
-            |term| self.terms.as_real(term).is_some_and(|value| (1.0 / MOST_SCALE..MOST_SCALE).contains(&value.abs()));
+            |term| self.terms.as_real(term).is_some_and(|value| (1.0 / MILD_SCALE..MILD_SCALE).contains(&value.abs()));
         let scale = |factor: &Polynomial| if let Polynomial::Coefficient(term) = *factor { Some(term) } else { None };
         let scales: Vec<_> = product.factors().iter().filter_map(scale).filter(|&term| !is_mild(term)).collect();
         let Some(scale) = self.chain(Prim::Mul, &scales) else { return self.terms.bool(true) };
         let [size, result] = [scale, result].map(|value| self.terms.prim(Prim::Abs, &[value]));
-        let [most, infinity] = [MOST_SCALE, f64::INFINITY].map(|value| self.terms.real(value));
-        let tests = [self.terms.prim(Prim::Lt, &[size, most]), self.terms.prim(Prim::Lt, &[result, infinity])];
-        let (in_range, is_nan) = (self.terms.and(tests[0], tests[1]), self.terms.prim(Prim::Ne, &[scale, scale]));
+        let [zero, tiny, mild, infinity] = [0.0, TINY, MILD_SCALE, f64::INFINITY].map(|value| self.terms.real(value));
+        let hides_underflow = [self.terms.prim(Prim::Le, &[size, mild]), self.is_within(size, 1.0 / TINY, result)];
+        let (is_finite, hides_underflow) =
+            (self.terms.prim(Prim::Lt, &[result, infinity]), self.terms.or(hides_underflow[0], hides_underflow[1]));
+        let mut in_range = self.terms.and(is_finite, hides_underflow);
+        if scales.len() > 1 {
+            let mut keeps_digits = self.terms.prim(Prim::Lt, &[tiny, size]);
+            for factor in scales.into_iter().unique() {
+                let is_zero = self.terms.prim(Prim::Eq, &[factor, zero]);
+                keeps_digits = self.terms.or(keeps_digits, is_zero);
+            }
+            in_range = self.terms.and(in_range, keeps_digits);
+        }
+        let is_nan = self.terms.prim(Prim::Ne, &[scale, scale]);
         self.terms.or(in_range, is_nan)
+    }
+
+    /// The test that the coefficients are not so large that they would bring back atoms whose squares underflow.
+    fn underflow_test(&mut self, body: &Polynomial, magnitude: TermId) -> TermId {
+        let hidden = self.evaluate(body, &mut |this, part| match *part {
+            Polynomial::Coefficient(value) => Some(this.terms.prim(Prim::Abs, &[value])),
+            Polynomial::Atom(_) => Some(this.terms.real(f64::MIN_POSITIVE.sqrt())),
+            _ => None,
+        });
+        let tiny = self.terms.real(TINY);
+        let most = self.terms.prim(Prim::Max, &[magnitude, tiny]);
+        self.terms.prim(Prim::Le, &[hidden, most])
     }
 
     fn is_within(&mut self, value: TermId, times: f64, scale: TermId) -> TermId {

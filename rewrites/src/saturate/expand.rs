@@ -88,10 +88,27 @@ impl Rewriter<'_> {
         let singles = freeable.iter().take(FEW_VARIABLES).map(std::slice::from_ref);
         let mut found = Vec::new();
         for freed in [&[][..], &freeable].into_iter().chain(singles).unique() {
-            let polynomial = read(self, freed).filter(|polynomial| polynomial.monomials() <= MOST_MONOMIALS);
+            let polynomial = read(self, freed).filter(|polynomial| {
+                polynomial.monomials() <= MOST_MONOMIALS && !self.is_scaled_by_extreme(term, polynomial)
+            });
             found.extend(polynomial.and_then(|polynomial| self.expansion(&fold, &polynomial)));
         }
         found
+    }
+
+    /// Whether a product is scaled by an extreme of its own rows. That keeps it in range, and fusion can repair it.
+    fn is_scaled_by_extreme(&self, sum: TermId, product: &Polynomial) -> bool {
+        let Some(rows) = self.long_rows(sum).filter(|_| !product.has_sums()) else { return false };
+        let is_extreme = |part| {
+            matches!(self.terms.op(part), Op::Fold(Monoid::Min | Monoid::Max, _))
+                && self.long_rows(part) == Some(rows)
+                && self.terms.free(part) == self.terms.free(sum)
+        };
+        let has_extreme = |factor: &Polynomial| match *factor {
+            Polynomial::Coefficient(scale) => self.terms.reachable(scale).into_iter().any(is_extreme),
+            _ => false,
+        };
+        product.factors().iter().any(has_extreme)
     }
 
     fn read(&mut self, term: TermId, reading: &mut Reading) -> Option<Polynomial> {
