@@ -10,8 +10,9 @@ use rayon::prelude::*;
 use rw_ir::{Column, ColumnSchema, Storage, Values};
 
 use crate::cell::Cell;
-use crate::error::{Error, Result, in_parallel};
+use crate::error::{Error, Result};
 use crate::source::is_optional;
+use crate::watching::in_parallel;
 
 pub(crate) struct OwnedColumn {
     storage: Storage,

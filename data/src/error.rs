@@ -3,8 +3,6 @@
 use std::fmt;
 use std::path::Path;
 
-use rayon::iter::ParallelIterator;
-
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Clone, Debug)]
@@ -38,8 +36,3 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
-
-/// All the results, or the first error in their order, whatever the threads do.
-pub(crate) fn in_parallel<T: Send>(work: impl ParallelIterator<Item = Result<T>>) -> Result<Vec<T>> {
-    work.collect::<Vec<_>>().into_iter().collect()
-}

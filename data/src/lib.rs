@@ -11,11 +11,14 @@ pub mod exchange;
 mod locate;
 pub mod output;
 mod rowless;
+mod shelf;
 mod source;
 mod statistics;
 mod tables;
 mod text;
+mod watching;
 
 pub use error::Error;
-pub use locate::Locations;
+pub use locate::{Locations, tables_at};
+pub use shelf::Shelf;
 pub use tables::{Loaded, Spent, Tables};

@@ -86,6 +86,12 @@ fn visible_entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(entries.iter().map(|entry| entry.path()).collect())
 }
 
+/// The name and the path of each table that is a file at `path`, or in the folder at `path`.
+pub fn tables_at(path: &Path) -> io::Result<Vec<(String, PathBuf)>> {
+    let paths = if path.metadata()?.is_dir() { visible_entries(path)? } else { vec![path.to_owned()] };
+    Ok(paths.into_iter().filter_map(|path| Some((split_name(&path)?.0.to_owned(), path))).collect())
+}
+
 /// Where to look for tables.
 #[derive(Clone, Debug)]
 pub struct Locations {
@@ -100,7 +106,8 @@ impl Locations {
         Locations { folder: folder.into(), files: Vec::new() }
     }
 
-    pub(crate) fn find(&self, table: &str) -> Result<PathBuf> {
+    /// The file or folder of a table.
+    pub fn find(&self, table: &str) -> Result<PathBuf> {
         if let Some((_, path)) = self.files.iter().rfind(|(name, _)| name == table) {
             return Ok(path.clone());
         }

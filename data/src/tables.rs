@@ -2,22 +2,26 @@
 //!
 //! Invariant: a column is decoded at most once, and only when its statistics or its values are asked for.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use rw_ir::{Column, ColumnId, ColumnStatistics, Inputs, Name, Schema, Statistics, TableId, Type};
+use rw_runtime::{Activity, Control};
 
 use crate::column::OwnedColumn;
 use crate::columnar::{ArrowFile, Columnar, ParquetFile};
 use crate::error::{Error, Result};
 use crate::locate::{self, Format, Locations};
 use crate::rowless::Rowless;
+use crate::shelf::{Origin, Shelf, Table};
 use crate::source::{Declared, Source};
 use crate::statistics;
 use crate::text::{Delimited, JsonLines};
+use crate::watching::watch;
 
 /// Time that went into the data, whichever phase asked for it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,14 +34,10 @@ pub struct Tables {
     locations: Locations,
     nulls: Vec<String>,
     decoders: ThreadPool,
-    open: Vec<Table>,
+    control: Control,
+    shelf: Shelf,
+    open: Vec<Arc<Table>>,
     spent: Cell<Spent>,
-}
-
-struct Table {
-    source: Box<dyn Source>,
-    columns: Vec<OnceCell<OwnedColumn>>,
-    statistics: Vec<OnceCell<ColumnStatistics>>,
 }
 
 impl Tables {
@@ -45,37 +45,50 @@ impl Tables {
     pub fn new(locations: Locations, nulls: Vec<String>, threads: NonZeroUsize) -> Result<Tables> {
         let decoders = ThreadPoolBuilder::new().num_threads(threads.get()).build();
         let decoders = decoders.map_err(|cause| Error::new(format!("cannot start {threads} threads: {cause}")))?;
-        Ok(Tables { locations, nulls, decoders, open: Vec::new(), spent: Cell::default() })
+        let (control, shelf) = Default::default();
+        Ok(Tables { locations, nulls, decoders, control, shelf, open: Vec::new(), spent: Cell::default() })
+    }
+
+    /// Takes tables from a shelf while their files are unchanged, and leaves there those that it opens.
+    pub fn sharing(self, shelf: &Shelf) -> Tables {
+        Tables { shelf: shelf.clone(), ..self }
+    }
+
+    /// Loading then reports its progress to this control, and fails once that is interrupted.
+    pub fn watched(self, control: &Control) -> Tables {
+        watch(&self.decoders, control);
+        Tables { control: control.clone(), ..self }
     }
 
     /// Finds a table and types its columns, of which some may be declared. Tables get their [`TableId`]s in the order
     /// in which they are opened.
     pub fn open(&mut self, name: &str, declared: &[(Name, Type)]) -> Result<Schema> {
         let (format, paths) = locate::parts(&self.locations.find(name)?)?;
+        let origin = Origin::now(&paths, declared, &self.nulls);
         let (declared, nulls) = (Declared(declared), &self.nulls);
-        let source = self.decoding(|| -> Result<Box<dyn Source>> {
+        let open = || -> Result<Box<dyn Source>> {
             Ok(match format {
                 Format::Delimited(delimiter) => Box::new(Delimited::open(&paths, delimiter, declared, nulls)?),
                 Format::JsonLines => Box::new(JsonLines::open(&paths, declared, nulls)?),
                 Format::Parquet => Box::new(Columnar::<ParquetFile>::open(&paths, declared)?),
                 Format::Arrow => Box::new(Columnar::<ArrowFile>::open(&paths, declared)?),
             })
-        })?;
-        Ok(self.add(name, source))
+        };
+        let table = self.shelf.get_or_open(name, origin, || self.decoding(open))?;
+        Ok(self.add(name, table))
     }
 
     /// Likewise, but a table that has no file gets its declared columns, if there are any, and no rows.
     pub fn open_or_declare(&mut self, name: &str, declared: &[(Name, Type)]) -> Result<Schema> {
         if !declared.is_empty() && self.locations.folder.is_dir() && self.locations.find(name).is_err() {
-            return Ok(self.add(name, Box::new(Rowless::new(Declared(declared)))));
+            return Ok(self.add(name, Table::new(Box::new(Rowless::new(Declared(declared))))));
         }
         self.open(name, declared)
     }
 
-    fn add(&mut self, name: &str, source: Box<dyn Source>) -> Schema {
-        let schema = Schema { name: name.into(), columns: source.columns().to_vec() };
-        let columns = schema.columns.iter().map(|_| OnceCell::new()).collect();
-        self.open.push(Table { source, columns, statistics: vec![OnceCell::new(); schema.columns.len()] });
+    fn add(&mut self, name: &str, table: Arc<Table>) -> Schema {
+        let schema = Schema { name: name.into(), columns: table.source.columns().to_vec() };
+        self.open.push(table);
         schema
     }
 
@@ -116,7 +129,9 @@ impl Tables {
 
     fn decoding<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         let start = Instant::now();
+        self.control.begin(Activity::Loading, None);
         let outcome = self.decoders.install(work);
+        self.control.end();
         self.spent.update(|spent| Spent { decoding: spent.decoding + start.elapsed(), ..spent });
         outcome
     }
@@ -128,9 +143,18 @@ impl Statistics for Tables {
     }
 
     fn column_statistics(&self, column: ColumnId) -> ColumnStatistics {
-        *self.table(column.table).statistics[column.position as usize].get_or_init(|| {
+        let known = &self.table(column.table).statistics[column.position as usize];
+        // What an interrupted load leaves unknown can be learned later, so it is not remembered.
+        if known.get().is_none() && (self.control.is_interrupted() || self.load([column]).is_err()) {
             // If the plan keeps a column that cannot be decoded, loading it for the run reports why.
-            let Ok(loaded) = self.load([column]) else { return statistics::UNKNOWN };
+            return if self.control.is_interrupted() {
+                statistics::UNKNOWN
+            } else {
+                *known.get_or_init(|| statistics::UNKNOWN)
+            };
+        }
+        *known.get_or_init(|| {
+            let loaded = Loaded(self);
             let start = Instant::now();
             let gathered = statistics::gather(loaded.column(column), loaded.rows(column.table));
             self.spent.update(|spent| Spent { statistics: spent.statistics + start.elapsed(), ..spent });

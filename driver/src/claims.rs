@@ -1,22 +1,44 @@
 //! The rules and inverses that a program states, which must be proved before anything uses them.
 
-use rw_ir::{Span, Terms};
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use rw_ir::{Span, TermId, Terms, print};
 use rw_proofs::{Counterexample, Verdict, prove_inverse, prove_law};
 use rw_syntax::Diagnostic;
 
+/// The claims that need no second proof, by their place and their terms. Clones share them.
+#[derive(Clone, Default)]
+pub(crate) struct Proved(Rc<RefCell<HashSet<(Span, [String; 3])>>>);
+
+impl Proved {
+    fn or_prove(&self, terms: &Terms, span: Span, parts: [TermId; 3], prove: impl FnOnce() -> Verdict) -> Verdict {
+        let claim = (span, parts.map(|part| print::term(terms, part)));
+        let verdict = if self.0.borrow().contains(&claim) { Verdict::Proved } else { prove() };
+        if matches!(verdict, Verdict::Proved | Verdict::ProvedByInduction) {
+            self.0.borrow_mut().insert(claim);
+        }
+        verdict
+    }
+}
+
 /// An error for each rule and inverse that is not proved for all sizes.
-pub(crate) fn unproved(terms: &Terms) -> Vec<Diagnostic> {
+pub(crate) fn unproved(terms: &Terms, proved: &Proved) -> Vec<Diagnostic> {
     let rules = terms.laws.iter().filter_map(|law| {
         let sides =
             |Counterexample { left, right, .. }: &_| format!("the left side is {left} and the right side is {right}");
-        refusal(&format!("the rule `{}`", law.name), law.span, prove_law(terms, law), sides)
+        let verdict = proved.or_prove(terms, law.span, [law.left, law.right, law.condition], || prove_law(terms, law));
+        refusal(&format!("the rule `{}`", law.name), law.span, verdict, sides)
     });
     let inverses = terms.inverses.iter().filter_map(|inverse| {
         let name = &inverse.name;
         let sides = |Counterexample { left, right, .. }: &_| {
             format!("`{name}` gives {left}, but from the inverse of that it gives {right}")
         };
-        refusal(&format!("the inverse of `{name}`"), inverse.span, prove_inverse(terms, inverse), sides)
+        let parts = [inverse.function, inverse.inverse, inverse.condition];
+        let verdict = proved.or_prove(terms, inverse.span, parts, || prove_inverse(terms, inverse));
+        refusal(&format!("the inverse of `{name}`"), inverse.span, verdict, sides)
     });
     rules.chain(inverses).collect()
 }

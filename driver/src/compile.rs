@@ -10,7 +10,7 @@ use rw_lower::Cpu;
 
 use crate::machine_code::{C, LLVM};
 use crate::session::Purpose;
-use crate::{Backend, Blame, Error, Options, Planning, Session, Source, on_big_stack};
+use crate::{Backend, Blame, Error, Options, Session, Source, on_big_stack};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Emit {
@@ -35,7 +35,7 @@ pub fn compile(source: &Source, options: &Options, emit: Emit, cpu: Cpu, output:
     };
     on_big_stack(|| {
         let session = Session::open_for(Purpose::Library, source, options)?;
-        let (plan, _) = session.plan(if options.rewrite { Planning::Optimised } else { Planning::AsWritten });
+        let (plan, _) = session.plan(session.planning());
         let module = session.lower(&plan);
         if emit == Emit::Source {
             return write(output, (generator.source)(&module, cpu)?.as_bytes());

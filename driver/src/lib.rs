@@ -10,6 +10,8 @@
 //! # Ok::<(), rw_driver::Error>(())
 //! ```
 
+mod agreement;
+mod analysis;
 mod claims;
 mod compile;
 mod error;
@@ -19,22 +21,29 @@ mod library;
 mod machine_code;
 mod options;
 mod pipeline;
+mod progress;
 mod proofs;
 mod session;
 mod source;
 mod timings;
+mod workspace;
 
+pub use agreement::Comparison;
+pub use analysis::{Analysis, MeasuredLoop};
 pub use compile::{Emit, compile};
 pub use error::{Blame, Error};
 pub use explanation::{Explanation, ShownStep};
 pub use library::Library;
 pub use options::{Backend, Options};
 pub use pipeline::{Outcome, check, explain, on_big_stack, run};
-pub use proofs::{Finding, Findings, Standing, prove, prove_built_in};
+pub use progress::with_progress_bar;
+pub use proofs::{Finding, Findings, Standing, prove, prove_built_in, require_proved};
 pub use rw_cache::user_folder as user_cache;
 pub use rw_data::Locations;
 pub use rw_data::output::{Format, printable, write_whole};
 pub use rw_lower::Cpu;
+pub use rw_runtime::{Activity, Control, Progress};
 pub use session::{Planning, Session};
 pub use source::Source;
 pub use timings::Timings;
+pub use workspace::{Expression, OpenTable, Workspace};

@@ -27,21 +27,25 @@ impl Outcome {
 
 pub fn run(source: &Source, options: &Options) -> Result<Outcome, Error> {
     on_big_stack(|| {
-        let mut stopwatch = Stopwatch::start();
-        let session = Session::open(source, options)?;
-        let tables = session.tables();
-        let (plan, _) = session.plan(if options.rewrite { Planning::Optimised } else { Planning::AsWritten });
+        let stopwatch = Stopwatch::start();
+        Session::open(source, options)?.run(stopwatch)
+    })?
+}
+
+impl Session<'_> {
+    /// The stopwatch was started before the session was opened.
+    pub(crate) fn run(&self, mut stopwatch: Stopwatch) -> Result<Outcome, Error> {
+        let tables = self.tables();
+        let (plan, _) = self.plan(self.planning());
         let optimize = stopwatch.lap(tables);
 
-        let compiled = session.compile(&plan, options.backend)?;
+        let compiled = self.compile(&plan, self.options().backend)?;
         let codegen = stopwatch.lap(tables);
 
-        let value = session.execute(&plan, compiled.as_ref())?.map_err(|failure| session.diagnose(&failure))?;
-        let execute = stopwatch.lap(tables) + tables.spent().statistics.as_secs_f64();
-
-        let timings = Timings { load: tables.spent().decoding.as_secs_f64(), optimize, codegen, execute };
+        let value = self.execute(&plan, compiled.as_ref())?.map_err(|failure| self.diagnose(&failure))?;
+        let timings = stopwatch.finish(tables, optimize, codegen);
         Ok(Outcome { value, ty: plan.result_type().clone(), timings })
-    })?
+    }
 }
 
 /// Checks a program against the schemas of its tables, and gives the type of its result.

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use rw_ir::Terms;
-use rw_proofs::{Agreement, OperatorLaw, Verdict, prove_inverse, prove_law};
+use rw_ir::{Op, Program, Terms};
+use rw_proofs::{Agreement, Counterexample, OperatorLaw, PlanCheck, Verdict, check_plan, prove_inverse, prove_law};
 
-use crate::{Error, Options, Session, Source, on_big_stack};
+use crate::{Blame, Error, Options, Session, Source, on_big_stack};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {
@@ -33,6 +33,15 @@ impl Finding {
             Verdict::Unknown(_) => Standing::Unknown,
         };
         Finding { subject: subject.into(), standing, verdict: verdict.to_string() }
+    }
+
+    fn of_check(subject: &str, check: &PlanCheck) -> Finding {
+        let standing = match check.agreement {
+            Agreement::Checked { .. } => Standing::Checked,
+            Agreement::Differs(_) => Standing::Refuted,
+            Agreement::Unknown(_) => Standing::Unknown,
+        };
+        Finding { subject: subject.into(), standing, verdict: check.to_string() }
     }
 }
 
@@ -71,6 +80,18 @@ impl fmt::Display for Findings {
     }
 }
 
+/// An error if anything is refuted or unknown.
+pub fn require_proved(found: &[Findings]) -> Result<(), Error> {
+    let count = |standing| found.iter().map(|findings| findings.count(standing)).sum::<usize>();
+    match (count(Standing::Refuted), count(Standing::Unknown)) {
+        (0, 0) => Ok(()),
+        (refuted, unknown) => {
+            let message = format!("not everything is proved: {refuted} refuted, {unknown} unknown");
+            Err(Error::new(Blame::Program, message, None))
+        }
+    }
+}
+
 fn laws(kind: &'static str, terms: &Terms) -> Findings {
     Findings { kind, each: terms.laws.iter().map(|law| Finding::new(&*law.name, &prove_law(terms, law))).collect() }
 }
@@ -100,20 +121,46 @@ pub fn prove_built_in() -> Result<Vec<Findings>, Error> {
 ///
 /// A rule or inverse that is not proved is an error, as it is for every other use of the program.
 pub fn prove(source: &Source, options: &Options) -> Result<Vec<Findings>, Error> {
-    on_big_stack(|| {
-        let session = Session::open(source, options)?;
-        let terms = &session.program().terms;
+    on_big_stack(|| Ok(Session::open(source, options)?.prove()))?
+}
+
+impl Session<'_> {
+    /// What [`prove`] finds.
+    pub fn prove(self) -> Vec<Findings> {
+        let terms = &self.program().terms;
         let mut all = vec![laws("rules", terms), inverses(terms)];
-        let plans = session.check_plans().into_iter().map(|(name, check)| {
-            let standing = match check.agreement {
-                Agreement::Checked { .. } => Standing::Checked,
-                Agreement::Differs(_) => Standing::Refuted,
-                Agreement::Unknown(_) => Standing::Unknown,
-            };
-            Finding { subject: name.into(), standing, verdict: check.to_string() }
-        });
+        let plans = self.check_plans().into_iter().map(|(name, check)| Finding::of_check(name, &check));
         all.push(Findings { kind: "plans", each: plans.collect() });
         all.retain(|findings| !findings.each.is_empty());
-        Ok(all)
-    })?
+        all
+    }
+
+    /// Proves the rule of this name, if the program or rw has one.
+    pub fn prove_rule(&self, name: &str) -> Option<Finding> {
+        let prove = |terms: &Terms| {
+            let law = terms.laws.iter().rfind(|law| &*law.name == name)?;
+            Some(Finding::new(name, &prove_law(terms, law)))
+        };
+        prove(&self.program().terms).or_else(|| prove(&rw_rewrites::catalogue_laws()))
+    }
+
+    /// Compares the halves of a result that is a pair, on all small tables.
+    pub fn prove_equal(&self) -> Result<Finding, Error> {
+        let Program { mut terms, root } = self.program().clone();
+        let [left, right] = [0, 1].map(|half| terms.ty(root).field(half).cloned());
+        if left.is_none() || left != right {
+            let message = format!("the two sides must have one type, but they are {}", terms.ty(root));
+            return Err(Error::new(Blame::Program, message, None));
+        }
+        let [left, root] = [0, 1].map(|half| terms.add(Op::Field(half), &[root]));
+        let mut right = Program { terms, root };
+        rw_ir::place(&mut right);
+        let mut check = check_plan(left, &right);
+        let Agreement::Differs(Counterexample { values, left, right }) = &mut check.agreement else {
+            return Ok(Finding::of_check("the equation", &check));
+        };
+        values.extend([format!("left:  {left}"), format!("right: {right}")]);
+        let verdict = format!("false\n  {}", values.join("\n  "));
+        Ok(Finding { subject: "the equation".into(), standing: Standing::Refuted, verdict })
+    }
 }

@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
-use rw_data::Tables;
-use rw_ir::{ColumnId, ColumnStatistics, Estimator, Failure, Program, Span, Statistics, TableId, Value};
-use rw_lower::{Compiled, Module};
+use rw_data::{Shelf, Tables};
+use rw_ir::{ColumnId, ColumnStatistics, Estimator, Failure, Program, Span, Statistics, TableId, TermId, Value};
+use rw_lower::{Compiled, Cpu, Module};
 use rw_proofs::{PlanCheck, check_plan};
 use rw_rewrites::Report;
+use rw_runtime::Watch;
 use rw_syntax::{Sources, did_you_mean};
 
+use crate::claims::Proved;
 use crate::host::Files;
 use crate::machine_code::{C, LLVM};
 use crate::{Backend, Blame, Error, Options, Source, claims};
@@ -52,24 +54,64 @@ impl<'a> Session<'a> {
     }
 
     pub(crate) fn open_for(purpose: Purpose, source: &Source, options: &'a Options) -> Result<Session<'a>, Error> {
-        let mut tables = Tables::new(options.locations.clone(), options.nulls.clone(), options.threads)?;
         let mut sources = Sources::new();
         let main = sources.add(&*source.name, &*source.text);
-        let mut files = Files::new(&mut tables, purpose, options.seed);
-        let program = match rw_syntax::elaborate(&mut sources, main, &mut files, &options.params) {
-            Ok(program) => program,
-            Err(error) => return Err(Error::rejected(error, sources)),
-        };
-        check_table_names(&program.terms.schemas().iter().map(|schema| &*schema.name).collect::<Vec<_>>(), options)?;
-        let unproved = claims::unproved(&program.terms);
-        if !unproved.is_empty() {
-            return Err(Error::rejected(rw_syntax::Error::Program(unproved), sources));
+        let session = Session::elaborate(purpose, options, sources, &Shelf::default(), |sources, files| {
+            rw_syntax::elaborate(sources, main, files, &options.params)
+        })?;
+        let tables: Vec<_> = session.program.terms.schemas().iter().map(|schema| &*schema.name).collect();
+        check_table_names(&tables, options)?;
+        session.with_claims_proved(&Proved::default())
+    }
+
+    /// Its rules and inverses are still to be proved.
+    pub(crate) fn elaborate(
+        purpose: Purpose,
+        options: &'a Options,
+        mut sources: Sources,
+        shelf: &Shelf,
+        elaborate: impl FnOnce(&mut Sources, &mut Files) -> Result<Program, rw_syntax::Error>,
+    ) -> Result<Session<'a>, Error> {
+        let mut tables = Tables::new(options.locations.clone(), options.nulls.clone(), options.threads)?
+            .sharing(shelf)
+            .watched(&options.control);
+        let outcome = elaborate(&mut sources, &mut Files::new(&mut tables, purpose, options.seed));
+        Error::if_interrupted(&options.control)?;
+        match outcome {
+            Ok(program) => Ok(Session { purpose, options, sources, tables, program }),
+            Err(error) => Err(Error::rejected(error, sources)),
         }
-        Ok(Session { purpose, options, sources, tables, program })
+    }
+
+    pub(crate) fn with_claims_proved(self, proved: &Proved) -> Result<Session<'a>, Error> {
+        let unproved = claims::unproved(&self.program.terms, proved);
+        if !unproved.is_empty() {
+            return Err(Error::rejected(rw_syntax::Error::Program(unproved), self.sources));
+        }
+        Ok(self)
+    }
+
+    pub(crate) fn into_sources(self) -> Sources {
+        self.sources
+    }
+
+    /// The planning that the options ask for.
+    pub fn planning(&self) -> Planning {
+        if self.options.rewrite { Planning::Optimised } else { Planning::AsWritten }
+    }
+
+    /// The plan as C for [`Backend::C`], and otherwise as LLVM IR.
+    pub fn generated_code(&self, backend: Backend) -> Result<String, Error> {
+        let generator = if backend == Backend::C { C } else { LLVM };
+        Ok((generator.source)(&self.lower(&self.plan(self.planning()).0), Cpu::Host)?)
     }
 
     pub fn program(&self) -> &Program {
         &self.program
+    }
+
+    pub fn options(&self) -> &Options {
+        self.options
     }
 
     pub fn tables(&self) -> &Tables {
@@ -104,6 +146,17 @@ impl<'a> Session<'a> {
 
     /// Gives `None` if the plan is to be interpreted.
     pub fn compile(&self, plan: &Program, backend: Backend) -> Result<Option<Compiled>, Error> {
+        self.compile_measured(plan, backend, &[])
+    }
+
+    /// Likewise, with a meter for each of these loops.
+    pub(crate) fn compile_measured(
+        &self,
+        plan: &Program,
+        backend: Backend,
+        measured: &[TermId],
+    ) -> Result<Option<Compiled>, Error> {
+        Error::if_interrupted(&self.options.control)?;
         let generator = match backend {
             Backend::Interpreter => return Ok(None),
             Backend::Auto if Estimator::new(&self.tables).work(&plan.terms, plan.root) < WORK_WORTH_COMPILING => {
@@ -112,16 +165,33 @@ impl<'a> Session<'a> {
             Backend::Auto | Backend::Llvm => LLVM,
             Backend::C => C,
         };
-        Ok(Some(generator.compile(&self.lower(plan), self.options.cache.as_deref())?))
+        let compiled =
+            generator.compile(&rw_lower::lower_measured(plan, self, measured), self.options.cache.as_deref());
+        Error::if_interrupted(&self.options.control)?;
+        Ok(Some(compiled?))
     }
 
     /// Loads the columns that a plan reads, which may fail, and runs its compiled form or else interprets it.
     pub fn execute(&self, plan: &Program, compiled: Option<&Compiled>) -> Result<Result<Value, Failure>, Error> {
-        let inputs = self.tables.load(plan.columns())?;
-        Ok(match compiled {
-            Some(compiled) => compiled.run(&inputs, self.options.threads.get()),
-            None => rw_interp::run(plan, &inputs),
-        })
+        self.execute_watched(plan, compiled, &Watch { control: self.options.control.clone(), ..Watch::default() }, &[])
+    }
+
+    /// Likewise, with a meter for each of these loops.
+    pub(crate) fn execute_watched(
+        &self,
+        plan: &Program,
+        compiled: Option<&Compiled>,
+        watch: &Watch,
+        measured: &[TermId],
+    ) -> Result<Result<Value, Failure>, Error> {
+        let inputs = self.tables.load(plan.columns());
+        Error::if_interrupted(&watch.control)?;
+        let outcome = match compiled {
+            Some(compiled) => compiled.run_watched(&inputs?, self.options.threads.get(), watch),
+            None => rw_interp::run_watched(plan, &inputs?, watch, measured),
+        };
+        watch.control.end();
+        Error::if_interrupted(&watch.control).map(|()| outcome)
     }
 
     /// A failure, with its place in the source.

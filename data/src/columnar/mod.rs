@@ -17,8 +17,9 @@ pub(crate) use self::ipc::ArrowFile;
 pub(crate) use self::parquet::ParquetFile;
 use crate::cell::{Cell, date_text, timestamp_text};
 use crate::column::{OwnedColumn, cell_at, fill};
-use crate::error::{Error, Result, in_parallel};
+use crate::error::{Error, Result};
 use crate::source::{Declared, Source, column_schema, is_optional, scalar};
+use crate::watching::in_parallel;
 
 type Visit<'a> = &'a mut dyn FnMut(&dyn Array) -> Result<()>;
 

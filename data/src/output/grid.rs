@@ -16,7 +16,12 @@ pub(super) struct Grid {
 impl Grid {
     /// One row for each element or entry of a collection, and otherwise a single row.
     pub fn of(typed: &Typed<'_>) -> Grid {
-        match typed.shape() {
+        Grid::of_shape(typed, typed.shape())
+    }
+
+    /// Likewise, from a shape that may hold only the first rows.
+    pub fn of_shape<'a>(typed: &Typed<'a>, shape: Shape<'a>) -> Grid {
+        match shape {
             Shape::Sequence { element, elements } => Grid::matrix(&elements)
                 .unwrap_or_else(|| Grid::new(&[("value", element)], elements.into_iter().map(|e| [e]))),
             Shape::Dict { key, value, entries } => {

@@ -1,6 +1,7 @@
 //! A program's result as text, and that text in a file.
 
 mod csv;
+mod fit;
 mod grid;
 mod json;
 mod shape;
@@ -13,6 +14,7 @@ use std::path::Path;
 
 use rw_ir::{Type, Value};
 
+pub use self::fit::{Room, clipped};
 pub use self::shape::{Scalar, Shape, Typed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,10 +29,16 @@ pub enum Format {
 pub fn render(value: &Value, ty: &Type, format: Format) -> String {
     let typed = Typed::new(value, ty);
     match format {
-        Format::Table => table::render(&typed),
+        Format::Table => table::render(&typed, Room::UNLIMITED, 0),
         Format::Json => json::render(&typed) + "\n",
         Format::Csv => csv::render(&typed),
     }
+}
+
+/// As much of [`Format::Table`] as there is room for, saying what is cut. The value may be the start of a list that has
+/// `further_rows` more.
+pub fn render_within(value: &Value, ty: &Type, room: Room, further_rows: usize) -> String {
+    table::render(&Typed::new(value, ty), room, further_rows)
 }
 
 /// Text that a terminal shows and does not obey. Newlines and tabs stay; the escapes are valid in JSON strings.

@@ -10,8 +10,9 @@ use super::infer::{self, Evidence, Reading};
 use super::records::Records;
 use crate::cell::Cell;
 use crate::column::{OwnedColumn, fill};
-use crate::error::{Error, Result, in_parallel};
+use crate::error::{Error, Result};
 use crate::source::{Declared, Source, scalar};
+use crate::watching::in_parallel;
 
 pub(crate) struct Delimited {
     files: Vec<Records>,

@@ -11,6 +11,10 @@ use rw_ir::ColumnSchema;
 use crate::error::{Error, Result};
 use crate::locate::Compression;
 use crate::source::scalar;
+use crate::watching::check_interruption;
+
+/// An interruption is noticed after this much of a file.
+const BYTES_AT_ONCE: u64 = 16 << 20;
 
 pub(super) struct TextFile {
     pub path: PathBuf,
@@ -53,13 +57,21 @@ impl TextFile {
 }
 
 fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
-    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    let (file, mut bytes) = (File::open(path)?, Vec::new());
+    bytes.try_reserve_exact(file.metadata()?.len() as usize)?;
     match Compression::of(path) {
-        Compression::None => file.read_to_end(&mut bytes)?,
-        Compression::Gzip => flate2::read::MultiGzDecoder::new(file).read_to_end(&mut bytes)?,
-        Compression::Zstd => zstd::Decoder::new(file)?.read_to_end(&mut bytes)?,
-    };
+        Compression::None => read_to_end(file, &mut bytes)?,
+        Compression::Gzip => read_to_end(flate2::read::MultiGzDecoder::new(file), &mut bytes)?,
+        Compression::Zstd => read_to_end(zstd::Decoder::new(file)?, &mut bytes)?,
+    }
     Ok(bytes)
+}
+
+fn read_to_end(mut source: impl Read, bytes: &mut Vec<u8>) -> io::Result<()> {
+    while source.by_ref().take(BYTES_AT_ONCE).read_to_end(bytes)? as u64 == BYTES_AT_ONCE {
+        check_interruption().map_err(io::Error::other)?;
+    }
+    Ok(())
 }
 
 fn error_at(path: &Path, bytes: &[u8], offset: usize, cause: impl Display) -> Error {

@@ -17,8 +17,9 @@ use super::file::TextFile;
 use super::forms::{DATE, Forms, NARROW, TIMESTAMP, forms, standard_type};
 use crate::cell::Cell;
 use crate::column::{OwnedColumn, fill};
-use crate::error::{Result, in_parallel};
+use crate::error::Result;
 use crate::source::{Declared, Source, column_schema, scalar};
+use crate::watching::in_parallel;
 
 pub(crate) struct JsonLines {
     files: Vec<TextFile>,
