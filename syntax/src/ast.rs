@@ -1,5 +1,6 @@
 //! Programs as they are written. Nothing here is resolved or typed.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use rw_ir::{Name, Span};
@@ -79,6 +80,16 @@ pub enum ModulePath {
     Library(Vec<Name>),
     /// `use "util.rw"`
     File(Name),
+}
+
+impl ModulePath {
+    /// The name that the module's members are reached by.
+    pub fn name(&self) -> Name {
+        match self {
+            ModulePath::Library(parts) => parts.last().cloned().unwrap_or_default(),
+            ModulePath::File(file) => Path::new(&**file).file_stem().unwrap_or_default().to_string_lossy().into(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

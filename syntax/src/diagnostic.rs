@@ -48,13 +48,22 @@ impl Diagnostic {
     }
 }
 
+/// A run reports at most this many errors.
+pub(crate) const MOST_ERRORS: usize = 10;
+
 /// The candidate that `written` is most likely a slip for, as advice.
 pub fn did_you_mean<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    let lowered = written.to_lowercase();
-    let allowed = (written.chars().count() / 3).max(1).min(written.chars().count().saturating_sub(1));
-    let distances = candidates.into_iter().map(|name| (strsim::osa_distance(&lowered, &name.to_lowercase()), name));
-    let (_, nearest) = distances.filter(|(distance, _)| *distance <= allowed).min()?;
-    Some(format!("did you mean `{nearest}`?"))
+    nearest(written, candidates).map(|name| format!("did you mean `{name}`?"))
+}
+
+/// Case and the separators between words count only to break a tie.
+pub(crate) fn nearest<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let letters = |name: &str| name.to_lowercase().replace([' ', '_', '-', '.'], "");
+    let wanted = letters(written);
+    let allowed = (wanted.chars().count() / 3).max(1).min(wanted.chars().count().saturating_sub(1));
+    let distances = candidates.into_iter().map(|name| (strsim::osa_distance(&wanted, &letters(name)), name));
+    let close = distances.filter(|(distance, _)| *distance <= allowed);
+    close.min_by_key(|&(distance, name)| (distance, strsim::osa_distance(written, name), name)).map(|(_, name)| name)
 }
 
 /// The text of every file that a [`Span`] may point into.
@@ -68,9 +77,14 @@ impl Sources {
         Sources::default()
     }
 
+    /// A file that is added again, unchanged, keeps its id.
     pub fn add(&mut self, name: impl Into<String>, text: impl Into<Arc<str>>) -> FileId {
-        self.files.push((name.into(), text.into()));
-        FileId(self.files.len() as u32 - 1)
+        let file = (name.into(), text.into());
+        let position = self.files.iter().position(|known| *known == file).unwrap_or_else(|| {
+            self.files.push(file);
+            self.files.len() - 1
+        });
+        FileId(position as u32)
     }
 
     pub fn name(&self, file: FileId) -> &str {

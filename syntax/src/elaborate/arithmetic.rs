@@ -26,8 +26,8 @@ impl Elaborator<'_> {
         a: &Expr,
         b: &Expr,
     ) -> Outcome<TermId> {
-        let (left, right) = (self.present(scope, a)?, self.present(scope, b)?);
-        self.arithmetic(operator, left, right)
+        let operands = self.gather([a, b], |this, operand| this.present(scope, operand))?;
+        self.arithmetic(operator, operands[0], operands[1])
     }
 
     pub(super) fn arithmetic(&mut self, operator: Arithmetic, a: TermId, b: TermId) -> Outcome<TermId> {

@@ -3,7 +3,7 @@
 use rw_ir::{Op, Prim, Span, TermId, Type};
 
 use super::builtins::PRELUDE;
-use super::stop::{Cause, shown};
+use super::stop::shown;
 use super::widen::{is_number, widest};
 use super::{Elaborator, Outcome, Scope, Value};
 use crate::ast::{Arm, Expr};
@@ -34,7 +34,10 @@ impl Elaborator<'_> {
             return Ok(None);
         }
         match work(self) {
-            Err(stop) if stop.cause == Cause::Text => Err(stop),
+            Err(mut stop) if stop.cause.is_whatever_the_types() => {
+                stop.further.retain(|(cause, _)| cause.is_whatever_the_types());
+                Err(stop)
+            }
             result => Ok(result.ok()),
         }
     }

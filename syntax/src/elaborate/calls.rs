@@ -4,13 +4,10 @@ use rw_ir::{Name, Span, TermId};
 
 use super::builtins::{self, PRELUDE};
 use super::scope::Closure;
-use super::stop::{Cause, counted, listed};
-use super::{Elaborator, Outcome, Scope, Stop, Value};
+use super::stop::{counted, listed};
+use super::{Elaborator, Outcome, Scope, Value};
 use crate::ast::{self, Expr, ExprKind};
 use crate::{Diagnostic, did_you_mean};
-
-/// How the advice for an unknown name starts when no name is like it.
-pub const DEFINE_IT: &str = "define it before this line";
 
 #[derive(Clone)]
 pub struct Argument {
@@ -42,21 +39,12 @@ impl Signature<'_> {
 impl Elaborator<'_> {
     pub(super) fn resolve(&mut self, scope: &Scope, name: &str, span: Span) -> Outcome<Value> {
         if let Some(binding) = scope.find(name) {
-            return Ok(scope.value_of(binding));
+            return scope.value_of(binding).ok_or_else(|| self.echo(name));
         }
         if let Some(builtin) = self.builtin(name).filter(|_| span.file == PRELUDE || !name.starts_with('_')) {
             return Ok(builtin);
         }
-        if scope.function.as_deref() == Some(name) {
-            let error = self.error(format!("`{name}` cannot call itself"), "functions are not recursive");
-            return Err(Stop::new(Cause::Text, error.help("use a `while` loop over `var`s")));
-        }
-        let own = || scope.bindings().map(|binding| &*binding.name);
-        let help = builtins::habit_advice(name)
-            .or_else(|| did_you_mean(name, own()))
-            .or_else(|| did_you_mean(name, builtins::public_names()))
-            .unwrap_or_else(|| format!("{DEFINE_IT}, or if it is an input, declare `table {name}`"));
-        Err(Stop::new(Cause::Text, self.error(format!("unknown name `{name}`"), "this is not defined").help(help)))
+        Err(self.unknown_name(scope, name))
     }
 
     pub(super) fn call_expression(
@@ -76,11 +64,10 @@ impl Elaborator<'_> {
             }
             return Err(error.into());
         }
-        let mut given = Vec::new();
-        for ast::Argument { name, value } in arguments {
+        let given = self.gather(arguments, |this, ast::Argument { name, value }| {
             let name = name.as_ref().map(|name| name.name.clone());
-            given.push(Argument { name, span: self.place(value.span), value: self.value(scope, value)? });
-        }
+            Ok(Argument { name, span: this.place(value.span), value: this.value(scope, value)? })
+        })?;
         // The end tells apart the calls in `f(a)(b)`, which start together.
         let site = i64::from(span.file.0) << 32 | i64::from(span.end);
         let outer = self.call_path;
@@ -130,7 +117,7 @@ impl Elaborator<'_> {
             self.bind(&mut scope, &parameter.pattern, value)?;
         }
         self.value(&scope, &function.body).map_err(|mut stop| {
-            if stop.cause != Cause::Text && closure.name.is_some() {
+            if !stop.cause.is_whatever_the_types() && closure.name.is_some() {
                 self.note_call(&mut stop.diagnostic, &signature, function.body.span.file == PRELUDE);
             }
             stop
@@ -163,7 +150,8 @@ impl Elaborator<'_> {
         for argument in arguments {
             let position = match &argument.name {
                 Some(name) => parameters.iter().position(|(own, _)| own == &&**name).ok_or_else(|| {
-                    let slip = did_you_mean(name, parameters.iter().map(|(own, _)| *own));
+                    let slip = did_you_mean(name, parameters.iter().map(|(own, _)| *own))
+                        .or_else(|| builtins::argument_advice(function, name));
                     refuse(format!("`{function}` has no parameter `{name}`"), argument.span, "given here")
                         .maybe_help(slip)
                 })?,

@@ -1,7 +1,5 @@
 //! What a program takes from outside: tables, params and modules.
 
-use std::path::Path;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 use rw_ir::{Extent, Name, TermId, Type};
 
@@ -129,23 +127,24 @@ impl Elaborator<'_> {
             }
             None => {
                 self.declared.modules.insert(source.name.clone(), None);
-                let members = self.module(&source.name, &source.text)?;
+                let members = self.module(&source.name, &source.text);
+                let members = members.inspect_err(|_| drop(self.declared.modules.remove(&source.name)))?;
                 self.declared.modules.insert(source.name, Some(members.clone()));
                 members
             }
         };
-        let name = match path {
-            ModulePath::Library(parts) => parts.last().cloned(),
-            ModulePath::File(file) => Path::new(&**file).file_stem().map(|stem| stem.to_string_lossy().into()),
-        };
-        scope.define(name.unwrap_or_default(), self.terms.span, members);
+        scope.define(path.name(), self.terms.span, members);
         Ok(())
     }
 
     /// The names that a module defines. It may end in an expression, so that a program can also be used as one.
     fn module(&mut self, name: &str, text: &str) -> Outcome<Value> {
         let file = self.sources.add(name, text);
-        let module = parse(file, text).map_err(|mut errors| errors.swap_remove(0))?;
+        let module = parse(file, text).map_err(|mut errors| {
+            let diagnostic = errors.remove(0);
+            let further = errors.into_iter().map(|error| (Cause::Text, error)).collect();
+            Box::new(Stop { diagnostic, cause: Cause::Text, further })
+        })?;
         let definitions = match module.statements.as_slice() {
             [earlier @ .., Statement { kind: StatementKind::Expr(_), .. }] | earlier => earlier,
         };
@@ -153,7 +152,8 @@ impl Elaborator<'_> {
         self.statements(&mut scope, definitions, true)?;
         let mut seen = FxHashSet::default();
         let latest = scope.bindings().filter(|binding| seen.insert(&binding.name));
-        let mut members: Vec<_> = latest.map(|binding| (binding.name.clone(), scope.value_of(binding))).collect();
+        let mut members: Vec<_> =
+            latest.filter_map(|binding| Some((binding.name.clone(), scope.value_of(binding)?))).collect();
         members.reverse();
         Ok(Value::Members(members.into()))
     }
@@ -184,7 +184,15 @@ fn column_type(written: &TypeExpr) -> Outcome<Type> {
             if let Some(ty) = scalar_type(name) {
                 return Ok(ty);
             }
-            slip = did_you_mean(name, names());
+            let usual = match &*name.to_lowercase() {
+                "float" | "float64" | "double" | "decimal" | "numeric" => "real",
+                "str" | "text" | "varchar" => "string",
+                "integer" | "int64" | "bigint" => "int",
+                "boolean" => "bool",
+                "datetime" => "timestamp",
+                _ => name,
+            };
+            slip = did_you_mean(usual, names());
         }
         _ => {}
     }

@@ -7,6 +7,7 @@ use rw_ir::{Name, Op, TermId, Type};
 
 use super::generator::Stream;
 use super::scope::Closure;
+use super::unknown::advised;
 use super::widen::names_in;
 use super::{Elaborator, Outcome, Scope, Value};
 use crate::ast::{Expr, ExprKind, Ident, RecordItem};
@@ -118,8 +119,8 @@ impl Elaborator<'_> {
     }
 
     fn sequence(&mut self, scope: &Scope, parts: &[Expr], is_list: bool) -> Outcome<Value> {
-        let values = parts.iter().map(|part| Ok((self.value(scope, part)?, self.place(part.span))));
-        let stream = Stream::written(values.collect::<Outcome<Vec<_>>>()?);
+        let values = self.gather(parts, |this, part| Ok((this.value(scope, part)?, this.place(part.span))))?;
+        let stream = Stream::written(values);
         if stream.leaves.iter().any(|leaf| leaf.value.has_functions()) {
             return Ok(Value::Stream(Rc::new(stream)));
         }
@@ -135,16 +136,14 @@ impl Elaborator<'_> {
     }
 
     fn record_literal(&mut self, scope: &Scope, items: &[RecordItem]) -> Outcome<Value> {
-        let mut fields: IndexMap<Name, Value> = IndexMap::new();
-        for item in items {
-            match item {
-                RecordItem::Field(name, value) => fields.extend([(name.name.clone(), self.value(scope, value)?)]),
-                RecordItem::Spread(whole) => {
-                    let value = self.value(scope, whole)?;
-                    fields.extend(self.at(whole.span, |this| this.spread(&value))?);
-                }
+        let items = self.gather(items, |this, item| match item {
+            RecordItem::Field(name, value) => Ok(vec![(name.name.clone(), this.value(scope, value)?)]),
+            RecordItem::Spread(whole) => {
+                let value = this.value(scope, whole)?;
+                this.at(whole.span, |this| this.spread(&value))
             }
-        }
+        })?;
+        let fields: IndexMap<Name, Value> = items.into_iter().flatten().collect();
         if fields.values().any(Value::has_functions) {
             return Ok(Value::Members(fields.into_iter().collect()));
         }
@@ -170,13 +169,18 @@ impl Elaborator<'_> {
     }
 
     fn dictionary_literal(&mut self, scope: &Scope, entries: &[(Expr, Expr)]) -> Outcome<TermId> {
-        let mut pairs = Vec::new();
-        for (key, value) in entries {
-            let pair = [self.term(scope, key)?, self.term(scope, value)?];
-            pairs.push((self.terms.tuple(&pair).into(), self.place(key.span)));
-        }
+        let pairs = self.gather(entries, |this, (key, value)| {
+            let pair = [this.dictionary_key(scope, key)?, this.term(scope, value)?];
+            Ok((this.terms.tuple(&pair).into(), this.place(key.span)))
+        })?;
         let dictionary = self.dictionary_of(&Stream::written(pairs))?;
         self.check_type_size(dictionary)
+    }
+
+    fn dictionary_key(&mut self, scope: &Scope, key: &Expr) -> Outcome<TermId> {
+        let term = self.term(scope, key);
+        let ExprKind::Name(name) = &key.kind else { return term };
+        advised(term, &format!("a record is written `{{{name} = …}}`, and a string for a key as `{{\"{name}\": …}}`"))
     }
 
     fn tagged(&mut self, scope: &Scope, tag: &Ident, payload: Option<&Expr>) -> Outcome<TermId> {

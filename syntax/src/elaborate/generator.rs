@@ -233,7 +233,7 @@ impl Elaborator<'_> {
         let helps = match stop.cause {
             Cause::Unroll(var) => var.index() >= first_own,
             Cause::Types => is_uneven,
-            Cause::Text | Cause::Usage => false,
+            Cause::Text | Cause::Echo | Cause::Limit | Cause::Usage => false,
         };
         let count = self.length(list);
         let count = self.unrollable(count).filter(|_| helps).ok_or(stop)?;

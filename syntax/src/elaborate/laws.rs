@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use rw_ir::{Extent, Inverse, Law, Name, Op, Span, TermId, Type};
 
-use super::calls::{Argument, DEFINE_IT, Signature};
+use super::calls::{Argument, Signature};
 use super::declarations::{SCALAR_TYPES, scalar_type};
 use super::scope::Unknown;
 use super::stop::{Cause, counted, listed, shown};
+use super::unknown::advised;
 use super::widen::widest;
 use super::{Elaborator, Outcome, Scope, Stop, Value};
 use crate::ast::{self, Expr, TypeExpr, TypeKind, Typed};
@@ -190,16 +191,6 @@ impl Elaborator<'_> {
 
 fn refusal(title: impl Into<String>, span: Span, label: impl Into<String>) -> Diagnostic {
     Diagnostic::error(title).label(span, label)
-}
-
-/// Replaces the advice for an unknown name, which suggests a table.
-fn advised<T>(outcome: Outcome<T>, advice: &str) -> Outcome<T> {
-    outcome.map_err(|mut stop| {
-        if let Some(help) = stop.diagnostic.help.as_mut().filter(|help| help.starts_with(DEFINE_IT)) {
-            *help = advice.into();
-        }
-        stop
-    })
 }
 
 fn value_type(written: &TypeExpr) -> Outcome<Type> {

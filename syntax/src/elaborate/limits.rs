@@ -64,7 +64,7 @@ impl Elaborator<'_> {
     }
 
     fn too_large(&self, title: &str, help: &str) -> Box<Stop> {
-        Stop::new(Cause::Text, self.error(title, "the limit is reached here").help(help))
+        Stop::new(Cause::Limit, self.error(title, "the limit is reached here").help(help))
     }
 }
 

@@ -4,14 +4,14 @@ use rw_ir::{Extent, Fault, Name, Op, Prim, TermId, Type};
 
 use super::constants::Names;
 use super::dictionaries::is_dictionary;
-use super::stop::{Cause, counted, listed, shown};
+use super::stop::{Cause, counted};
 use super::widen::{names_in, positions_of};
 use super::{Elaborator, Outcome, Scope, Stop, Value};
 use crate::ast::{Expr, Ident};
-use crate::{Diagnostic, did_you_mean};
 
 impl Elaborator<'_> {
     pub(super) fn field(&mut self, scope: &Scope, whole: &Expr, name: &Ident) -> Outcome<Value> {
+        self.refuse_foreign_module(scope, whole, name)?;
         let value = self.value(scope, whole)?;
         if let Value::Members(members) = &value {
             let names: Vec<_> = members.iter().map(|(name, _)| name.clone()).collect();
@@ -34,34 +34,17 @@ impl Elaborator<'_> {
 
     pub(super) fn field_position(&self, record: TermId, name: &str) -> Outcome<usize> {
         let ty = self.terms.ty(record);
-        let help = match ty {
-            Type::Record(fields) => {
-                if let Some(position) = fields.iter().position(|(own, _)| &**own == name) {
-                    return Ok(position);
-                }
-                let is_row = self.terms.args(record).iter().any(|&part| matches!(self.terms.op(part), Op::Cell(_)));
-                return self.position_of(if is_row { "column" } else { "field" }, &names_in(fields), name);
-            }
-            Type::List(row, _) if matches!(&**row, Type::Record(fields) if fields.iter().any(|(f, _)| &**f == name)) => {
-                Some(format!("a table is a list of rows: its column is `[x.{name} for x in …]`"))
-            }
-            _ => super::builtins::method_advice(name)
-                .or_else(|| is_dictionary(ty).then(|| format!("look a key up with `[\"{name}\"]`"))),
-        };
-        let title = format!("a value of type {} has no field `{name}`", shown(ty));
-        Err(self.error(title, "only records have fields").maybe_help(help).into())
+        let Type::Record(fields) = ty else { return Err(self.no_fields(ty, name).into()) };
+        if let Some(position) = fields.iter().position(|(own, _)| &**own == name) {
+            return Ok(position);
+        }
+        let is_row = self.terms.args(record).iter().any(|&part| matches!(self.terms.op(part), Op::Cell(_)));
+        self.position_of(if is_row { "column" } else { "field" }, &names_in(fields), name)
     }
 
     /// The position of a name among the fields, columns or members, as `noun` calls them.
     pub(super) fn position_of(&self, noun: &str, names: &[Name], name: &str) -> Outcome<usize> {
         names.iter().position(|own| &**own == name).ok_or_else(|| self.no_such(noun, names, name).into())
-    }
-
-    fn no_such(&self, noun: &str, names: &[Name], name: &str) -> Diagnostic {
-        let names = || names.iter().map(|name| &**name);
-        let all = format!("the {noun}s are {}", listed(names()));
-        let error = self.error(format!("there is no {noun} `{name}`"), format!("no such {noun}"));
-        error.help(did_you_mean(name, names()).unwrap_or(all))
     }
 
     pub(super) fn index(&mut self, scope: &Scope, whole: &Expr, key: &Expr) -> Outcome<Value> {

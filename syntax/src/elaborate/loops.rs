@@ -134,7 +134,7 @@ fn assigned(scope: &Scope, statements: &[Statement], local: &mut Vec<Name>, foun
     local.truncate(outer);
 }
 
-fn roots(target: &Expr) -> Vec<&Name> {
+pub fn roots(target: &Expr) -> Vec<&Name> {
     match &target.kind {
         ExprKind::Name(name) => vec![name],
         ExprKind::Field(whole, _) | ExprKind::Index(whole, _) => roots(whole),

@@ -19,9 +19,11 @@ mod lists;
 mod lookup;
 mod loops;
 mod missing;
+mod recovery;
 mod scope;
 mod statements;
 mod stop;
+mod unknown;
 mod widen;
 
 use rustc_hash::FxHashMap;
@@ -29,6 +31,7 @@ use rw_ir::{Clause, FileId, Program, Span, TermId, Terms, Var};
 
 use crate::host::Nothing;
 use crate::{Error, Host, Sources, ast, parse};
+pub use builtins::public_names;
 use constants::Constants;
 use declarations::Declared;
 use limits::Budget;
@@ -47,8 +50,20 @@ pub fn elaborate(
 ) -> Result<Program, Error> {
     stacker::grow(limits::STACK_BYTES, || {
         let module = parse(main, sources.text(main)).map_err(Error::Program)?;
+        elaborate_module(sources, &module, host, params)
+    })
+}
+
+/// Likewise, for statements that are already parsed. They may come from several of the `sources`.
+pub fn elaborate_module(
+    sources: &mut Sources,
+    module: &ast::Module,
+    host: &mut dyn Host,
+    params: &[(String, String)],
+) -> Result<Program, Error> {
+    stacker::maybe_grow(limits::STACK_BYTES / 2, limits::STACK_BYTES, || {
         let mut elaborator = Elaborator::new(sources, host, params);
-        let root = elaborator.program(&module).map_err(|stop| stop.into_error())?;
+        let root = elaborator.program(module).map_err(|stop| stop.into_error())?;
         Ok(Program { terms: elaborator.terms, root })
     })
 }

@@ -56,6 +56,8 @@ pub enum Meaning {
     Constant(Value),
     /// A position in [`Scope::variables`].
     Variable(usize),
+    /// The statement that defines or assigns it is at fault.
+    Faulty,
 }
 
 pub struct Binding {
@@ -87,10 +89,11 @@ impl Scope {
         self.bindings().find(|binding| &*binding.name == name)
     }
 
-    pub fn value_of(&self, binding: &Binding) -> Value {
+    pub fn value_of(&self, binding: &Binding) -> Option<Value> {
         match &binding.meaning {
-            Meaning::Constant(value) => value.clone(),
-            Meaning::Variable(slot) => Value::Term(self.variables[*slot]),
+            Meaning::Constant(value) => Some(value.clone()),
+            Meaning::Variable(slot) => Some(Value::Term(self.variables[*slot])),
+            Meaning::Faulty => None,
         }
     }
 
@@ -103,7 +106,7 @@ impl Scope {
         Rc::make_mut(&mut self.variables).push(value);
     }
 
-    fn push(&mut self, name: Name, span: Span, meaning: Meaning) {
+    pub fn push(&mut self, name: Name, span: Span, meaning: Meaning) {
         self.latest = Some(Rc::new(Binding { name, span, meaning, earlier: self.latest.take() }));
     }
 

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use rw_ir::{Span, TermId, Type};
 
 use super::builtins::PRELUDE;
+use super::recovery::mark_faulty;
 use super::scope::{Closure, Meaning};
 use super::stop::{Cause, counted, shown};
 use super::widen::widest;
@@ -24,8 +25,8 @@ impl Elaborator<'_> {
     /// The value of statements that end in an expression.
     pub(super) fn block_value(&mut self, scope: &mut Scope, statements: &[Statement], is_top: bool) -> Outcome<Value> {
         if let [earlier @ .., Statement { kind: StatementKind::Expr(result), .. }] = statements {
-            self.statements(scope, earlier, is_top)?;
-            return self.value(scope, result);
+            let earlier = self.statements(scope, earlier, is_top);
+            return self.after(earlier, |this| this.value(scope, result));
         }
         let what = if is_top { "program" } else { "block" };
         let help = match statements.last().map(|last| &last.kind) {
@@ -33,7 +34,8 @@ impl Elaborator<'_> {
             _ => "end it with an expression, such as the name of what it computes",
         };
         let span = statements.last().map_or(self.terms.span, |last| self.place(last.span));
-        if is_top {
+        // The values in the branches of a last `if` were meant as the result, so they are not reported as unused.
+        if is_top && !matches!(statements.last(), Some(Statement { kind: StatementKind::If { .. }, .. })) {
             self.statements(scope, statements, is_top)?;
         }
         let error = Diagnostic::error(format!("this {what} has no result")).label(span, "this is not an expression");
@@ -41,9 +43,11 @@ impl Elaborator<'_> {
     }
 
     pub(super) fn statements(&mut self, scope: &mut Scope, statements: &[Statement], is_top: bool) -> Outcome<()> {
-        statements.iter().try_for_each(|statement| {
-            self.at(statement.span, |this| this.metered(|this| this.statement(scope, statement, is_top)))
-        })
+        let done = self.gather(statements, |this, statement| {
+            this.at(statement.span, |this| this.metered(|this| this.statement(scope, statement, is_top)))
+                .inspect_err(|_| mark_faulty(scope, statement))
+        });
+        done.map(drop)
     }
 
     /// Statements in braces: their names end with them, and their assignments stay.
@@ -196,6 +200,7 @@ impl Elaborator<'_> {
                 scope.set(slot, value);
                 return Ok(());
             }
+            Meaning::Faulty => return Err(self.echo(name)),
             Meaning::Variable(_) => (
                 format!("`{name}` cannot be assigned from inside a function or `do` block"),
                 "give the new value as the result, and assign that".into(),
@@ -228,8 +233,9 @@ impl Elaborator<'_> {
             *scope = run(self, always, taken)?;
             return Ok(());
         }
-        let (a, b) = (run(self, test.term, then)?, run(self, fails, otherwise)?);
-        for (slot, (&a, &b)) in a.variables.iter().zip(b.variables.iter()).enumerate() {
+        let ends =
+            self.gather([(test.term, then), (fails, otherwise)], |this, (holds, body)| run(this, holds, body))?;
+        for (slot, (&a, &b)) in ends[0].variables.iter().zip(ends[1].variables.iter()).enumerate() {
             scope.set(slot, if a == b { a } else { self.choose(test.term, a, b)? });
         }
         Ok(())

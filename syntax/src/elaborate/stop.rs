@@ -10,6 +10,8 @@ pub type Outcome<T> = Result<T, Box<Stop>>;
 pub struct Stop {
     pub diagnostic: Diagnostic,
     pub cause: Cause,
+    /// The faults that were found by going on. They do not affect what is tried next.
+    pub further: Vec<(Cause, Diagnostic)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,18 +22,30 @@ pub enum Cause {
     Text,
     /// The loop over this variable must be typed once per element. The diagnostic is for when it cannot be.
     Unroll(Var),
+    /// The use of a name whose definition is at fault, which has been reported.
+    Echo,
+    /// The program is too large, so nothing more is looked at.
+    Limit,
     Usage,
+}
+
+impl Cause {
+    pub fn is_whatever_the_types(self) -> bool {
+        matches!(self, Cause::Text | Cause::Echo | Cause::Limit)
+    }
 }
 
 impl Stop {
     pub fn new(cause: Cause, diagnostic: Diagnostic) -> Box<Stop> {
-        Box::new(Stop { diagnostic, cause })
+        Box::new(Stop { diagnostic, cause, further: Vec::new() })
     }
 
     pub fn into_error(self) -> Error {
         match self.cause {
             Cause::Usage => Error::Usage(self.diagnostic),
-            _ => Error::Program(vec![self.diagnostic]),
+            _ => Error::Program(
+                [self.diagnostic].into_iter().chain(self.further.into_iter().map(|(_, next)| next)).collect(),
+            ),
         }
     }
 }

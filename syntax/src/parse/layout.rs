@@ -79,7 +79,7 @@ fn ends_operand(token: &Token) -> bool {
     match token {
         Token::Fixed(text) => [")", "]", "}", "true", "false", "null", "inf", "nan"].contains(text),
         Token::End | Token::Block | Token::Rewrites => false,
-        Token::Name(_) | Token::Int(_) | Token::Real(_) | Token::Text(_) => true,
+        Token::Name(_) | Token::Int(_) | Token::Real(_) | Token::Text(_) | Token::Faulty(_) => true,
     }
 }
 
@@ -115,9 +115,8 @@ impl Layout {
                 Token::Int(-magnitude)
             }
             Token::Int(value) if value > i64::MAX.into() => {
-                return Err(Diagnostic::error("this int does not fit in 64 bits")
-                    .label(span, "too large")
-                    .help("add `.0` to make it a real"));
+                let error = Diagnostic::error("this int does not fit in 64 bits").label(span, "too large");
+                Token::Faulty(error.help("add `.0` to make it a real").into())
             }
             _ => token.clone(),
         };

@@ -2,7 +2,9 @@
 
 mod errors;
 mod expression;
+mod habits;
 mod layout;
+mod recovery;
 mod statement;
 mod token;
 
@@ -12,24 +14,28 @@ use rw_ir::{FileId, Span};
 
 use crate::Diagnostic;
 use crate::ast::{Ident, Module, Pattern, PatternKind, StatementKind};
+pub use token::KEYWORDS;
 use token::Token;
+pub use token::is_plain_name;
 
 type TokenSpan = SimpleSpan<u32, FileId>;
-type Tokens<'t> = MappedInput<'t, Token, TokenSpan, &'t [(Token, TokenSpan)]>;
+type Placed = (Token, TokenSpan);
+type Tokens<'t> = MappedInput<'t, Token, TokenSpan, &'t [Placed]>;
 type Extra<'t> = extra::Err<Rich<'t, Token, TokenSpan>>;
 /// Every production is boxed, which keeps the types, and so the compile time, small.
 type Grammar<'t, T> = Boxed<'t, 't, Tokens<'t>, T, Extra<'t>>;
 
 pub fn parse(file: FileId, text: &str) -> Result<Module, Vec<Diagnostic>> {
-    let tokens = token::scan(file, text).and_then(|tokens| layout::lay_out(&tokens)).map_err(|error| vec![error])?;
+    let tokens = token::scan(file, text).map_err(|error| vec![error])?;
+    let tokens = layout::lay_out(&tokens).map_err(|error| recovery::unbalanced(error, &tokens))?;
     let convert = |Span { start, end, .. }| TokenSpan { start, end, context: file };
     let tokens: Vec<_> = tokens.into_iter().map(|(token, span)| (token, convert(span))).collect();
     let span = Span { file, start: 0, end: text.len() as u32 };
-    let input = tokens.as_slice().split_token_span(convert(Span { start: span.end, ..span }));
-    let mut statements = statement::module()
-        .parse(input)
-        .into_result()
-        .map_err(|found| found.iter().map(|error| errors::explain(error, &tokens)).collect::<Vec<_>>())?;
+    let end = convert(Span { start: span.end, ..span });
+    let mut statements = recovery::statements(tokens, text, |tokens| {
+        let (statements, errors) = statement::module().parse(tokens.split_token_span(end)).into_output_errors();
+        statements.ok_or_else(|| errors::Refusal::new(errors.first(), tokens))
+    })?;
     for statement in &mut statements {
         if let StatementKind::Rule(rule) = &mut statement.kind {
             rule.doc = comment_above(&text[..statement.span.start as usize]);

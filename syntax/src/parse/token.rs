@@ -1,6 +1,7 @@
 //! Text to tokens, one at a time and with no regard for their context.
 
 use std::fmt;
+use std::sync::Arc;
 
 use rw_ir::{FileId, Name, Span};
 
@@ -15,6 +16,8 @@ pub enum Token {
     Int(i128),
     Real(f64),
     Text(Name),
+    /// Text that is no token. The grammar refuses it, so it is reported like any other fault of its statement.
+    Faulty(Arc<Diagnostic>),
     /// A newline or `;`. After layout, only those that end a statement remain.
     End,
     /// A `{` that opens statements. Only layout makes these.
@@ -40,6 +43,7 @@ impl fmt::Display for Token {
             Token::Fixed(text) => write!(out, "`{text}`"),
             Token::Int(_) | Token::Real(_) => out.write_str("a number"),
             Token::Text(_) => out.write_str("a string"),
+            Token::Faulty(_) => out.write_str("faulty text"),
             Token::End => out.write_str("the end of the statement"),
             Token::Block => out.write_str("`{`"),
             Token::Rewrites => out.write_str("`=>`"),
@@ -71,9 +75,18 @@ pub fn scan(file: FileId, text: &str) -> Result<Vec<(Token, Span)>, Diagnostic> 
         }
         scanner.start = scanner.position;
         let Some(first) = scanner.peek() else { return Ok(tokens) };
-        tokens.push((scanner.token(first)?, scanner.span()));
+        let token = scanner.token(first).unwrap_or_else(|error| Token::Faulty(error.into()));
+        tokens.push((token, scanner.span()));
     }
 }
+
+/// Whether `x.name` can reach a field of this name.
+pub fn is_plain_name(name: &str) -> bool {
+    !name.is_empty() && !starts_with_digit(name) && name.chars().all(is_word)
+}
+
+/// The start and the end of what other languages take for a comment.
+const FOREIGN_COMMENTS: [(&str, &str); 3] = [("\"\"\"", "\"\"\""), ("'''", "'''"), ("/*", "*/")];
 
 struct Scanner<'a> {
     file: FileId,
@@ -124,6 +137,12 @@ impl<'a> Scanner<'a> {
             let keyword = KEYWORDS.iter().find(|keyword| **keyword == word);
             return Ok(keyword.map_or_else(|| Token::Name(word.into()), |keyword| Token::Fixed(keyword)));
         }
+        if let Some((open, close)) = FOREIGN_COMMENTS.into_iter().find(|(open, _)| self.rest().starts_with(open)) {
+            self.position += open.len();
+            let error = Diagnostic::error(format!("`{open}` starts nothing in rw")).label(self.span(), "not rw");
+            self.position += self.rest().find(close).map_or(0, |length| length + close.len());
+            return Err(error.help("a comment starts with `#`, and a string is on one line, with `\\n` for a break"));
+        }
         if let Some(symbol) = SYMBOLS.iter().find(|symbol| self.rest().starts_with(**symbol)) {
             self.position += symbol.len();
             return Ok(Token::Fixed(symbol));
@@ -133,14 +152,16 @@ impl<'a> Scanner<'a> {
             '\n' | ';' => return Ok(Token::End),
             '"' | '\'' => return self.string(first),
             '&' => Some("write `a and b`"),
-            '|' => Some("write `a or b`; the union of two sets is `a + b`"),
+            '|' => Some("write `a or b`; `a + b` unites sets, and `concat(a, b)` joins strings"),
             '!' | '~' => Some("write `not a`"),
             '^' => Some("a power is written `a ** b`"),
             '\\' => Some("a statement goes on to the next line after an operator, or inside brackets"),
             '“' | '”' | '‘' | '’' | '`' => Some("strings are in straight quotes, as in \"text\""),
             _ => None,
         };
-        let title = format!("`{}` has no meaning here", first.escape_debug());
+        let is_doubled = matches!(first, '&' | '|') && self.peek() == Some(first);
+        self.position += usize::from(is_doubled);
+        let title = format!("`{}` has no meaning here", self.text[self.start..self.position].escape_debug());
         Err(Diagnostic::error(title).label(self.span(), "unexpected character").maybe_help(help))
     }
 
@@ -170,14 +191,17 @@ impl<'a> Scanner<'a> {
     }
 
     fn string(&mut self, quote: char) -> Result<Token, Diagnostic> {
-        let mut value = String::new();
+        let (mut value, mut fault) = (String::new(), None);
         loop {
             value += self.take_while(|c| c != quote && c != '\\' && c != '\n');
             match self.peek() {
-                Some('\\') => value.push(self.escape()?),
+                Some('\\') => match self.escape() {
+                    Ok(escaped) => value.push(escaped),
+                    Err(error) => fault = fault.or(Some(error)),
+                },
                 Some(c) if c == quote => {
                     self.take();
-                    return Ok(Token::Text(value.into()));
+                    return fault.map_or(Ok(Token::Text(value.into())), Err);
                 }
                 _ => {
                     return Err(Diagnostic::error("this string is never closed")

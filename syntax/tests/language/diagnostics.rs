@@ -18,6 +18,13 @@ macro_rules! snapshots {
 }
 
 snapshots! {
+    syntax: [
+        "def f(x):\n    return x\nlet y = f(1) if true else 2\nlet z = y ^ 2\nz *= 2\nf\"{z}\"",
+        "let a = 1 +\nlet b = [1 2]",
+        "let a = (1 + 2\na",
+        "max(1, 2]",
+        "let if = 1",
+    ];
     unknown_names: [
         "let total = 1\ntotl + 1",
         "sqr(2)",

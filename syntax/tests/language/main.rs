@@ -2,7 +2,9 @@
 
 mod diagnostics;
 mod distributions;
+mod habits;
 mod misuse;
+mod recovery;
 mod reference;
 mod shapes;
 mod values;

@@ -19,7 +19,7 @@ use super::generator::Stream;
 use super::scope::Closure;
 use super::{Elaborator, Outcome, Scope, Value};
 use crate::ast::{Function, StatementKind};
-pub use advice::{habit_advice, method_advice};
+pub use advice::{argument_advice, habit_advice, is_foreign_module, method_advice, table_advice};
 
 /// The prelude is in no [`Sources`](crate::Sources): what happens in it is reported at the user's call.
 pub const PRELUDE: FileId = FileId(u32::MAX);
