@@ -86,6 +86,7 @@ fn the_rules_of_a_module_are_proved_and_used() {
 
 #[test]
 fn a_typing_slip_is_shown_with_the_nearest_name() {
+    project("table Sale\n1").is_rejected(&["cannot find table `Sale`", "did you mean `sales`?"]);
     project("let total = 3\ntotla + 1").is_rejected(&["main.rw:2:1", "totla", "did you mean `total`?"]);
 }
 

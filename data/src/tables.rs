@@ -60,6 +60,10 @@ impl Tables {
         Tables { control: control.clone(), ..self }
     }
 
+    pub fn locations(&self) -> &Locations {
+        &self.locations
+    }
+
     /// Finds a table and types its columns, of which some may be declared. Tables get their [`TableId`]s in the order
     /// in which they are opened.
     pub fn open(&mut self, name: &str, declared: &[(Name, Type)]) -> Result<Schema> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rw_data::Tables;
 use rw_ir::{ColumnId, Inputs, Name, Schema, Storage, Type};
-use rw_syntax::{Host, HostError, ModulePath, ModuleSource};
+use rw_syntax::{Host, HostError, ModulePath, ModuleSource, did_you_mean};
 
 use crate::Source;
 use crate::session::Purpose;
@@ -30,7 +30,17 @@ impl Host for Files<'_> {
             Purpose::Run => self.tables.open(name, declared),
             Purpose::Library => self.tables.open_or_declare(name, declared).map(with_wide_ints),
         };
-        schema.map_err(|error| HostError { message: error.message, help: error.help })
+        schema.map_err(|error| {
+            let locations = self.tables.locations();
+            let present = rw_data::tables_at(&locations.folder).unwrap_or_default();
+            let names = || present.iter().map(|(name, _)| name.as_str());
+            let is_absent = locations.find(name).is_err() && names().all(|own| own != name);
+            let help = match (did_you_mean(name, names()).filter(|_| is_absent), error.help) {
+                (Some(slip), Some(help)) => Some(format!("{slip} If not, {help}")),
+                (_, help) => help,
+            };
+            HostError { message: error.message, help }
+        })
     }
 
     fn module(&mut self, path: &ModulePath, importer: &str) -> Result<ModuleSource, HostError> {
