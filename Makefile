@@ -12,7 +12,7 @@ SANITIZER_RUNTIME = , 'LD_PRELOAD=$(shell gcc -print-file-name=libasan.so)', 'UB
 # The variables go to the tests alone: Cargo would build its own C dependencies with that CC.
 c_cases = cargo test --workspace $(CARGO_FLAGS) --config "target.'cfg(all())'.runner=['env', $(1)]" --test cases ::c
 
-.PHONY: build demo test sanitize lint prove fuzz bench packages
+.PHONY: build demo test sanitize lint prove fuzz bench pictures packages
 
 build: packages
 	cargo build --release $(CARGO_FLAGS)
@@ -23,6 +23,7 @@ demo: build
 	$(RW) run $(DEMO) --timings
 
 test: packages
+	@scripts/install-packages chromium
 	cargo test --workspace --no-fail-fast $(CARGO_FLAGS)
 
 # The cases on the C back end: under the sanitizers with gcc, and then with clang. Any warning fails.
@@ -48,6 +49,14 @@ fuzz: build
 bench: build .venv/installed
 	$(PYTHON) bench/report.py $(RW)
 	$(PYTHON) bench/reductions.py $(RW)
+
+# The picture in the README. Chromium starts as root only without its sandbox.
+pictures: build
+	@scripts/install-packages chromium
+	$(RW) explain examples/ifaq_retail.rw --data examples/retail --format html > target/explain.html
+	chromium --headless --disable-gpu --disable-background-networking --hide-scrollbars --virtual-time-budget=2000 \
+		$(if $(filter 0,$(shell id -u)),--no-sandbox) --window-size=1200,700 --screenshot=docs/images/explain.png \
+		"file://$(CURDIR)/target/explain.html#step-1"
 
 packages:
 	@scripts/install-packages
