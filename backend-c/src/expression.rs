@@ -94,6 +94,7 @@ impl Printer<'_> {
             }
             Expr::Offset(operands) => return self.infix("+", Level::Sum, operands),
             Expr::Load(ty, address) => self.word(address, *ty),
+            Expr::Flag(address) => self.call("rw_flag", [&**address]),
             Expr::Cell(storage, operands) => {
                 let function = match storage {
                     Storage::Bits => "rw_bit_at",

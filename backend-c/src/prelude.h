@@ -56,6 +56,8 @@ RW_HELPER double rw_multiply_add(double a, double b, double c) {
 #endif
 }
 
+RW_HELPER bool rw_flag(const volatile rw_word *address) { return address->i != 0; }
+
 RW_HELPER bool rw_bit_at(const void *column, int64_t row) { return ((const uint8_t *)column)[row >> 3] >> (row & 7) & 1; }
 RW_HELPER int64_t rw_int32_at(const void *column, int64_t row) { return ((const int32_t *)column)[row]; }
 RW_HELPER int64_t rw_int64_at(const void *column, int64_t row) { return ((const int64_t *)column)[row]; }

@@ -50,6 +50,7 @@ impl<'ctx> Unit<'_, 'ctx> {
                 self.describe_access(value.as_instruction_value(), Some(*ty));
                 value
             }
+            Expr::Flag(address) => self.flag(address)?.into(),
             Expr::Cell(storage, operands) => self.cell(*storage, operands)?,
             Expr::Unary(op, operand) => self.unary(*op, operand)?,
             Expr::Binary(op, operands) => match (self.expression(&operands[0])?, self.expression(&operands[1])?) {
@@ -101,6 +102,16 @@ impl<'ctx> Unit<'_, 'ctx> {
         self.annotate(access, kind, Some(description));
         // The C API cannot make the access groups that are the newer way to say this.
         self.annotate(access, "llvm.mem.parallel_loop_access", self.independent_loop);
+    }
+
+    /// The load is volatile rather than atomic, which would keep other loads from moving past it.
+    fn flag(&mut self, address: &Expr) -> Printed<IntValue<'ctx>> {
+        let address = self.address(address)?;
+        let word = self.builder.build_load(self.ty(Ty::Int), address, "flag")?;
+        if let Some(load) = word.as_instruction_value() {
+            load.set_volatile(true).expect("a load can be volatile");
+        }
+        self.builder.build_int_compare(IntPredicate::NE, word.into_int_value(), self.word(0), "")
     }
 
     fn cell(&mut self, storage: Storage, [column, row]: &[Expr; 2]) -> Printed<BasicValueEnum<'ctx>> {

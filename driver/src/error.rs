@@ -3,7 +3,8 @@
 use std::{fmt, io};
 
 use rw_data::output::printable;
-use rw_ir::Failure;
+use rw_ir::{Failure, Fault};
+use rw_runtime::Control;
 use rw_syntax::{Diagnostic, Sources};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,25 +21,42 @@ pub struct Error {
     pub diagnostics: Vec<Diagnostic>,
     /// The files that the diagnostics point into.
     pub sources: Sources,
+    interrupted: bool,
 }
 
 impl Error {
     /// An error that points at no place in the program.
     pub fn new(blame: Blame, message: impl Into<String>, help: Option<String>) -> Error {
-        Error { blame, diagnostics: vec![Diagnostic::error(message).maybe_help(help)], sources: Sources::new() }
+        Error::placed(blame, vec![Diagnostic::error(message).maybe_help(help)], Sources::new())
+    }
+
+    fn placed(blame: Blame, diagnostics: Vec<Diagnostic>, sources: Sources) -> Error {
+        Error { blame, diagnostics, sources, interrupted: false }
     }
 
     pub(crate) fn rejected(error: rw_syntax::Error, sources: Sources) -> Error {
         match error {
-            rw_syntax::Error::Program(diagnostics) => Error { blame: Blame::Program, diagnostics, sources },
-            rw_syntax::Error::Usage(diagnostic) => Error { blame: Blame::Call, diagnostics: vec![diagnostic], sources },
+            rw_syntax::Error::Program(diagnostics) => Error::placed(Blame::Program, diagnostics, sources),
+            rw_syntax::Error::Usage(diagnostic) => Error::placed(Blame::Call, vec![diagnostic], sources),
         }
     }
 
     pub(crate) fn stopped(failure: &Failure, sources: Sources) -> Error {
         let diagnostic =
             Diagnostic::error(failure.message()).label(failure.span, "the run stopped here").maybe_help(failure.help());
-        Error { blame: Blame::Program, diagnostics: vec![diagnostic], sources }
+        let interrupted = failure.fault == Fault::Interrupted;
+        Error { interrupted, ..Error::placed(Blame::Program, vec![diagnostic], sources) }
+    }
+
+    /// Fails if the control is interrupted. Call it before looking at the outcome of a phase, since an interruption
+    /// may have made that fail in some other way.
+    pub(crate) fn if_interrupted(control: &Control) -> Result<(), Error> {
+        if control.is_interrupted() { Err(Error::stopped(&Failure::interruption(), Sources::new())) } else { Ok(()) }
+    }
+
+    /// Whether the work stopped because of [`Control::interrupt`].
+    pub fn is_interruption(&self) -> bool {
+        self.interrupted
     }
 
     /// The diagnostics with their source lines. Its only control sequences are the colours, if they are asked for.

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use rw_data::Locations;
+use rw_runtime::Control;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Backend {
@@ -31,6 +32,8 @@ pub struct Options {
     pub threads: NonZeroUsize,
     /// The folder of the compile cache, such as [`user_cache`](crate::user_cache) gives.
     pub cache: Option<PathBuf>,
+    /// Lets another thread interrupt the work, and follow its progress.
+    pub control: Control,
 }
 
 /// Tables from the current folder, rewriting on, a thread for each core, and no cache.
@@ -46,6 +49,7 @@ impl Default for Options {
             backend: Backend::Auto,
             threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
             cache: None,
+            control: Control::default(),
         }
     }
 }

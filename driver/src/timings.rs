@@ -29,6 +29,12 @@ impl Stopwatch {
         Stopwatch { start: Instant::now(), spent: Spent::default() }
     }
 
+    /// Ends the last phase, which is the run itself.
+    pub fn finish(mut self, tables: &Tables, optimize: f64, codegen: f64) -> Timings {
+        let execute = self.lap(tables) + tables.spent().statistics.as_secs_f64();
+        Timings { load: tables.spent().decoding.as_secs_f64(), optimize, codegen, execute }
+    }
+
     /// The seconds since the last lap, less those that went into decoding and statistics.
     pub fn lap(&mut self, tables: &Tables) -> f64 {
         let last = std::mem::replace(self, Stopwatch { start: Instant::now(), spent: tables.spent() });

@@ -10,6 +10,7 @@ use rw_ir::{Clause, ColumnId, Failure, Fault, Inputs, Monoid, Op, Prim, TermId, 
 
 use crate::accumulate::Accumulator;
 use crate::scalar::Stop;
+use crate::watching::Watcher;
 use crate::{Real, operate};
 
 type Outcome<T> = Result<T, Box<Failure>>;
@@ -31,6 +32,7 @@ pub struct Interpreter<'a, R> {
     clock: u64,
     /// How many more steps it may take. Making a collection or a text takes one for each element.
     pub fuel: u64,
+    pub watcher: Option<Watcher<'a>>,
 }
 
 impl<'a, R: Real> Interpreter<'a, R> {
@@ -44,7 +46,7 @@ impl<'a, R: Real> Interpreter<'a, R> {
         let worth_keeping =
             uses.filter(|&&arg| terms.op(arg).loops() || matches!(terms.op(arg), Op::List(_)) || !seen.insert(arg));
         let kept = worth_keeping.map(|&term| (term, None)).collect();
-        Interpreter { terms, inputs, bindings: FxHashMap::default(), kept, clock: 0, fuel: u64::MAX }
+        Interpreter { terms, inputs, bindings: FxHashMap::default(), kept, clock: 0, fuel: u64::MAX, watcher: None }
     }
 
     pub fn eval(&mut self, term: TermId) -> Outcome<Value<R>> {
@@ -74,41 +76,13 @@ impl<'a, R: Real> Interpreter<'a, R> {
                 let branch = if self.test(args[0])? { 1 } else { 2 };
                 self.eval(args[branch])
             }
-            Op::Otherwise => self.eval(args[0]).or_else(|_| self.eval(args[1])),
+            Op::Otherwise => self.attempt(args[0])?.or_else(|_| self.eval(args[1])),
             Op::Let { var, deferred } => {
-                let value = self.eval(args[0]);
+                let value = self.attempt(args[0])?;
                 let value = if *deferred { value } else { Ok(value?) };
                 self.with(*var, value, |this| this.eval(args[1]))
             }
-            Op::Build(var, _) => {
-                let count = self.count(args[0])?;
-                let mut elements = Vec::new();
-                elements.try_reserve_exact(count as usize).map_err(|_| placed((Fault::OutOfMemory, Vec::new())))?;
-                for position in 0..count {
-                    elements.push(self.with(*var, Ok(Value::Int(position)), |this| this.eval(args[1]))?);
-                }
-                Ok(Value::List(Arc::new(elements)))
-            }
-            Op::Fold(monoid, clauses) => {
-                let mut so_far = Accumulator::new(monoid, terms.ty(term));
-                self.fold(monoid, clauses, args, &mut so_far, &placed)?;
-                so_far.finish().map_err(placed)
-            }
-            Op::Loop { index, state } => {
-                let count = self.count(args[0])?;
-                let initial = self.eval(args[1])?;
-                (0..count).try_fold(initial, |value, step| {
-                    self.in_step((*index, step), (*state, value), |this| this.eval(args[2]))
-                })
-            }
-            Op::While { index, state } => {
-                let (mut value, mut step) = (self.eval(args[0])?, 0);
-                let next = |this: &mut Self| this.test(args[1])?.then(|| this.eval(args[2])).transpose();
-                while let Some(next) = self.in_step((*index, step), (*state, value.clone()), next)? {
-                    (value, step) = (next, step + 1);
-                }
-                Ok(value)
-            }
+            Op::Build(..) | Op::Fold(..) | Op::Loop { .. } | Op::While { .. } => self.watched(term, &placed),
             _ => {
                 let operands = args.iter().map(|&arg| self.eval(arg)).collect::<Outcome<Vec<_>>>()?;
                 if op.loops() || *op == Op::Prim(Prim::Append) {
@@ -119,11 +93,90 @@ impl<'a, R: Real> Interpreter<'a, R> {
         }
     }
 
+    /// The outcome of a term, which may be caught. The outer error is an interruption, which may not.
+    fn attempt(&mut self, term: TermId) -> Outcome<Outcome<Value<R>>> {
+        match self.eval(term) {
+            Err(failure) if failure.fault == Fault::Interrupted => Err(failure),
+            outcome => Ok(outcome),
+        }
+    }
+
+    /// The value of a loop, which the watcher follows.
+    fn watched(&mut self, term: TermId, placed: &dyn Fn(Stop) -> Box<Failure>) -> Outcome<Value<R>> {
+        let (op, args) = self.terms.view(term);
+        let count = match op {
+            Op::While { .. } => None,
+            Op::Fold(_, clauses) if !matches!(clauses.first(), Some(Clause::For(_))) => None,
+            _ => Some(self.count(args[0])?),
+        };
+        let initial = match op {
+            Op::Loop { .. } => Some(self.eval(args[1])?),
+            Op::While { .. } => Some(self.eval(args[0])?),
+            _ => None,
+        };
+        if let Some(watcher) = &mut self.watcher {
+            watcher.enter(term, count);
+        }
+        let outcome = self.repeat(term, count, initial, placed);
+        if let Some(watcher) = &mut self.watcher {
+            watcher.leave(op, self.terms.ty(term), outcome.as_ref().ok());
+        }
+        outcome
+    }
+
+    fn repeat(
+        &mut self,
+        term: TermId,
+        count: Option<i64>,
+        initial: Option<Value<R>>,
+        placed: &dyn Fn(Stop) -> Box<Failure>,
+    ) -> Outcome<Value<R>> {
+        let (op, args) = self.terms.view(term);
+        match (op, count, initial) {
+            (Op::Build(var, _), Some(count), _) => {
+                let mut elements = Vec::new();
+                elements.try_reserve_exact(count as usize).map_err(|_| placed((Fault::OutOfMemory, Vec::new())))?;
+                for position in 0..count {
+                    elements.push(self.with(*var, Ok(Value::Int(position)), |this| this.eval(args[1]))?);
+                    self.end_step()?;
+                }
+                Ok(Value::List(Arc::new(elements)))
+            }
+            (Op::Fold(monoid, clauses), ..) => {
+                let mut so_far = Accumulator::new(monoid, self.terms.ty(term));
+                self.fold(monoid, clauses, args, count, &mut so_far, placed)?;
+                so_far.finish().map_err(placed)
+            }
+            (Op::Loop { index, state }, Some(count), Some(initial)) => (0..count).try_fold(initial, |value, step| {
+                let next = self.in_step((*index, step), (*state, value), |this| this.eval(args[2]))?;
+                self.end_step().map(|()| next)
+            }),
+            (Op::While { index, state }, _, Some(mut value)) => {
+                let mut step = 0;
+                let next = |this: &mut Self| this.test(args[1])?.then(|| this.eval(args[2])).transpose();
+                while let Some(next) = self.in_step((*index, step), (*state, value.clone()), next)? {
+                    (value, step) = (next, step + 1);
+                    self.end_step()?;
+                }
+                Ok(value)
+            }
+            _ => unreachable!("{op:?} is not a loop"),
+        }
+    }
+
+    fn end_step(&mut self) -> Outcome<()> {
+        let Some(watcher) = &mut self.watcher else { return Ok(()) };
+        watcher.step();
+        if watcher.is_interrupted() { Err(Failure::interruption().into()) } else { Ok(()) }
+    }
+
+    /// `count` is that of the first clause, if it is already known.
     fn fold(
         &mut self,
         monoid: &Monoid,
         clauses: &[Clause],
         args: &[TermId],
+        count: Option<i64>,
         so_far: &mut Accumulator<R>,
         placed: &dyn Fn(Stop) -> Box<Failure>,
     ) -> Outcome<()> {
@@ -133,13 +186,16 @@ impl<'a, R: Real> Interpreter<'a, R> {
                 self.spend_on(&term);
                 so_far.absorb(monoid, self.terms.ty(args[0]), &term).map_err(placed)?;
             }
-            Some(Clause::If) if self.test(args[0])? => self.fold(monoid, &clauses[1..], &args[1..], so_far, placed)?,
+            Some(Clause::If) if self.test(args[0])? => {
+                self.fold(monoid, &clauses[1..], &args[1..], None, so_far, placed)?
+            }
             Some(Clause::If) => {}
             Some(Clause::For(var)) => {
-                for position in 0..self.count(args[0])? {
+                for position in 0..count.map_or_else(|| self.count(args[0]), Ok)? {
                     self.with(*var, Ok(Value::Int(position)), |this| {
-                        this.fold(monoid, &clauses[1..], &args[1..], so_far, placed)
+                        this.fold(monoid, &clauses[1..], &args[1..], None, so_far, placed)
                     })?;
+                    self.end_step()?;
                     if so_far.is_settled(monoid) {
                         break;
                     }

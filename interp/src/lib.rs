@@ -10,8 +10,10 @@ mod library;
 mod real;
 mod scalar;
 mod strict;
+mod watching;
 
 use rw_ir::{Column, ColumnId, Failure, Inputs, Program, TableId, TermId, Terms, Value};
+use rw_runtime::Watch;
 
 pub use int::{Word, int_arithmetic};
 pub use real::Real;
@@ -20,6 +22,18 @@ pub use strict::operate;
 
 pub fn run(program: &Program, inputs: &dyn Inputs) -> Result<Value, Failure> {
     evaluate(&program.terms, program.root, inputs)
+}
+
+/// Likewise, so that it can be interrupted and followed. Each of the `measured` loops has the meter at its position.
+pub fn run_watched(
+    program: &Program,
+    inputs: &dyn Inputs,
+    watch: &Watch,
+    measured: &[TermId],
+) -> Result<Value, Failure> {
+    let mut interpreter = eval::Interpreter::new(&program.terms, program.root, inputs);
+    interpreter.watcher = Some(watching::Watcher::new(watch, measured));
+    interpreter.eval(program.root).map_err(|failure| *failure)
 }
 
 /// The value of a term that has no free variables.

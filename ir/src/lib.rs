@@ -28,7 +28,7 @@ pub use op::{Clause, Fault, Kernel, Mark, Monoid, Op};
 pub use place::{Hoisted, place};
 pub use prim::Prim;
 pub use program::Program;
-pub use scans::scans;
+pub use scans::{scanned_table, scans};
 pub use step::{Stage, Step};
 pub use tables::{
     Column, ColumnId, ColumnSchema, ColumnStatistics, Inputs, Schema, Statistics, Storage, TableId, Values,

@@ -225,6 +225,8 @@ pub enum Fault {
     LengthsDiffer,
     RepeatedKey,
     OutOfMemory,
+    /// The caller stopped the run. No fallback catches it, and it is never deferred.
+    Interrupted,
     /// A message, in which each `{}` stands for the next detail, and advice.
     Stated {
         message: Name,

@@ -16,22 +16,31 @@ fn count(terms: &Terms, term: TermId, times: Option<u64>, passes: &mut [Option<u
     if !terms.loops(term) || *op == Op::Mark(Mark::Cold) {
         return;
     }
-    let bound = match op {
-        Op::Fold(_, clauses) if matches!(**clauses, [Clause::For(_)]) => Some(args[0]),
-        Op::Build(..) | Op::Loop { .. } => Some(args[0]),
-        _ => None,
-    };
-    if let Some(table) = bound.and_then(|bound| table_behind(terms, rows_in_blocks(terms, term).unwrap_or(bound))) {
+    if let Some(table) = scanned_table(terms, term) {
         let total = &mut passes[table.0 as usize];
         *total = total.zip(times).map(|(total, times)| total.saturating_add(times));
     }
-    let trips = bound.and_then(|bound| terms.as_int(bound));
+    let trips = bound(terms, term).and_then(|bound| terms.as_int(bound));
     let inside = times.zip(trips).map(|(times, trips)| times.saturating_mul(trips as u64));
     let first_inside =
         op.binders().first().filter(|_| !matches!(op, Op::Let { .. })).map_or(args.len(), |&(_, from)| from);
     for (at, &arg) in args.iter().enumerate() {
         count(terms, arg, if at < first_inside { times } else { inside }, passes);
     }
+}
+
+/// The count of a loop that has one.
+fn bound(terms: &Terms, term: TermId) -> Option<TermId> {
+    match terms.view(term) {
+        (Op::Fold(_, clauses), args) if matches!(**clauses, [Clause::For(_)]) => Some(args[0]),
+        (Op::Build(..) | Op::Loop { .. }, args) => Some(args[0]),
+        _ => None,
+    }
+}
+
+/// The table that a loop of a placed program makes a pass over.
+pub fn scanned_table(terms: &Terms, term: TermId) -> Option<TableId> {
+    table_behind(terms, rows_in_blocks(terms, term).or(bound(terms, term))?)
 }
 
 /// For a list with an element for each block of some rows, the count of those rows. A block is read from memory once,

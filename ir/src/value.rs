@@ -76,6 +76,10 @@ pub struct Failure {
 }
 
 impl Failure {
+    pub fn interruption() -> Failure {
+        Failure { fault: Fault::Interrupted, details: Vec::new(), span: Span::default() }
+    }
+
     pub fn message(&self) -> String {
         let template = match &self.fault {
             Fault::Overflow => "int overflow: the result does not fit in 64 bits",
@@ -86,6 +90,7 @@ impl Failure {
             Fault::LengthsDiffer => "these lists have different lengths, {} and {}",
             Fault::RepeatedKey => "a key is repeated in this dictionary",
             Fault::OutOfMemory => "there is not enough memory for this value",
+            Fault::Interrupted => "interrupted",
             Fault::Stated { message, .. } => message,
         };
         let mut details = self.details.iter().map(|detail| match detail {
@@ -110,7 +115,7 @@ impl Failure {
             Fault::RepeatedKey => {
                 Some("to add the values of equal keys, use `sum({k: v} for …)`; to collect them, use `group`")
             }
-            Fault::LengthsDiffer | Fault::OutOfMemory => None,
+            Fault::LengthsDiffer | Fault::OutOfMemory | Fault::Interrupted => None,
             Fault::Stated { help, .. } => help.as_deref(),
         }
     }

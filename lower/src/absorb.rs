@@ -9,6 +9,7 @@ use crate::fold::Sink;
 use crate::form::{Form, inner};
 use crate::lists::{Elements, length};
 use crate::lowerer::Lowerer;
+use crate::polls::Pace;
 use crate::val::Val;
 
 impl<'a> Lowerer<'a> {
@@ -27,7 +28,7 @@ impl<'a> Lowerer<'a> {
             Monoid::Each(_) => {
                 let terms = self.elements(value, sink.ty);
                 let states = self.elements_of_state(sink, &terms.length);
-                self.for_range("i", (int(0), terms.length.clone()), terms.form.is_plain(), |this, at| {
+                self.for_range("i", (int(0), terms.length.clone()), terms.form.is_plain(), Pace::STORED, |this, at| {
                     this.absorb(&terms.at(&at), &sink.inside(states.at(&at), &[at]));
                 });
             }

@@ -37,9 +37,11 @@ impl<'a> Lowerer<'a> {
         }
         match (sink.monoid, self.terms.view(written)) {
             (monoid, (Op::Fold(own, _), _)) if own == monoid => {
-                let (_, var, count, body) = self.fold_parts(term);
-                let count = self.word(count);
-                self.for_each(var, body, (int(0), count), false, |this, _| this.accumulate(body, sink));
+                let (_, _, count, body) = self.fold_parts(term);
+                let count = self.atom("count", count);
+                self.watched(term, &count, |this| {
+                    this.for_each(term, (int(0), count.clone()), false, |this, _| this.accumulate(body, sink));
+                });
             }
             // The ints of a `Combine` must fit by themselves.
             (monoid, (Op::Combine(own), both)) if own == monoid && !sums_ints(monoid, sink.ty) => {
@@ -48,11 +50,13 @@ impl<'a> Lowerer<'a> {
             (Monoid::Fields(_), (Op::Tuple | Op::Record(_), fields)) => {
                 fields.iter().enumerate().for_each(|(at, &field)| self.accumulate(field, &sink.field(at)));
             }
-            (Monoid::Each(_), (Op::Build(var, _), &[count, element])) => {
+            (Monoid::Each(_), (Op::Build(..), &[count, element])) => {
                 let count = self.atom("count", count);
                 let list = self.elements_of_state(sink, &count);
-                self.for_each(*var, element, (int(0), count), list.form.is_plain(), |this, at| {
-                    this.accumulate(element, &sink.inside(list.at(&at), &[at]));
+                self.watched(written, &count, |this| {
+                    this.for_each(written, (int(0), count.clone()), list.form.is_plain(), |this, at| {
+                        this.accumulate(element, &sink.inside(list.at(&at), &[at]));
+                    });
                 });
             }
             (Monoid::Each(_), (Op::List(_), elements)) => {

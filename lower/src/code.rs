@@ -47,6 +47,8 @@ pub enum Expr {
     /// An address, and a number of words after it.
     Offset(Arc<[Expr; 2]>),
     Load(Ty, Arc<Expr>),
+    /// Whether the word at an address is set. Another thread may set it, so it is read anew each time.
+    Flag(Arc<Expr>),
     /// The address of an input column and a row: a bool, an int or a real. A text is stored as an `Int32`.
     Cell(Storage, Arc<[Expr; 2]>),
     Unary(Unary, Arc<Expr>),
@@ -236,7 +238,7 @@ impl Expr {
     pub fn ty(&self) -> Ty {
         use {Binary::*, Unary::*};
         match self {
-            Expr::Bool(_) | Expr::Cell(Storage::Bits, _) | Expr::Unary(Not, _) => Ty::Bool,
+            Expr::Bool(_) | Expr::Flag(_) | Expr::Cell(Storage::Bits, _) | Expr::Unary(Not, _) => Ty::Bool,
             Expr::Real(_) | Expr::Cell(Storage::Real64, _) | Expr::MultiplyAdd(_) => Ty::Real,
             Expr::Int(_) | Expr::Cell(..) | Expr::Unary(BoolToInt | Truncate | RealToBits, _) => Ty::Int,
             Expr::Unary(..) => Ty::Real,
@@ -251,7 +253,7 @@ impl Expr {
 
     pub fn operands(&self) -> &[Expr] {
         match self {
-            Expr::Load(_, operand) | Expr::Unary(_, operand) => std::slice::from_ref(operand),
+            Expr::Load(_, operand) | Expr::Flag(operand) | Expr::Unary(_, operand) => std::slice::from_ref(operand),
             Expr::Offset(operands) | Expr::Cell(_, operands) | Expr::Binary(_, operands) => &**operands,
             Expr::Select(operands) | Expr::MultiplyAdd(operands) => &**operands,
             Expr::Call(_, _, operands) => operands,
@@ -269,7 +271,7 @@ impl Expr {
 
 impl Statement {
     /// The expressions that it evaluates itself.
-    fn operands(&self) -> Vec<&Expr> {
+    pub(crate) fn operands(&self) -> Vec<&Expr> {
         use Statement::*;
         match self {
             Define(_, value) | Assign(_, value) | Reduce(_, _, value) | Return(value) => vec![value],

@@ -281,6 +281,7 @@ impl Lowerer<'_> {
             let key = (0..form.key_words).map(|at| this.define("key", key.offset(int(at)).load(Ty::Int))).collect();
             visit(this, key, Val::Stored(cell, form.cell).part(1));
         });
+        self.poll();
     }
 
     pub fn items(&mut self, term: TermId, dictionary: TermId) -> Val {

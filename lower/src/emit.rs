@@ -12,6 +12,7 @@ use crate::code::{Callee, Constant, Expr, For, Label, Local, Statement, Ty, Unar
 use crate::expr::int;
 use crate::host::Site;
 use crate::lowerer::Lowerer;
+use crate::polls::{Pace, may_be_slow};
 
 impl Ty {
     pub fn of(kind: Kind) -> Ty {
@@ -92,6 +93,9 @@ impl Lowerer<'_> {
             callee,
             arguments: context.into_iter().chain(arguments.to_vec()).collect(),
         });
+        if may_be_slow(routine) {
+            self.poll();
+        }
         result.map_or(Expr::Null, Expr::Local)
     }
 
@@ -147,6 +151,7 @@ impl Lowerer<'_> {
         name: &str,
         (start, end): (Expr, Expr),
         elementwise: bool,
+        pace: Pace,
         body: impl FnOnce(&mut Self, Expr),
     ) {
         if start == end {
@@ -165,7 +170,7 @@ impl Lowerer<'_> {
             use Statement::{Assign, Define, If, Store};
             each.independent &= matches!(statement, Define(..) | Assign(..) | Store { .. } | If { .. });
         });
-        self.emit(Statement::For(each));
+        self.emit_polled(each, pace);
         self.draft.body.extend(checks);
     }
 
@@ -214,9 +219,14 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Passes on the failure of a generated function, if it gave one.
+    /// Passes on the failure of a generated function, if it gave one. An interruption goes past any handler.
     pub fn propagate(&mut self, site: Expr) {
-        self.rarely(site.differs(0), |this| this.raise(site));
+        self.rarely(site.differs(0), |this| {
+            if this.draft.handler.is_some() {
+                this.when(site.equals(abi::INTERRUPTED), |this| this.emit(Statement::Return(site.clone())));
+            }
+            this.raise(site);
+        });
     }
 
     /// Fails if a condition holds. The details are ints.

@@ -5,10 +5,11 @@
 
 use rw_ir::{Clause, Fault, Monoid, Op, TermId, Type, Var};
 
-use crate::code::{Binary, Effort, Expr, Statement, Ty, Unary};
+use crate::code::{Binary, Effort, Expr, Local, Statement, Ty, Unary};
 use crate::expr::int;
 use crate::form::{Form, inner};
 use crate::lowerer::Lowerer;
+use crate::polls::Pace;
 use crate::val::{Mode, Val};
 
 /// No run lives long enough for a sum of ints this small to overflow.
@@ -177,7 +178,7 @@ impl<'a> Lowerer<'a> {
         self.emit(Statement::Clear { address: list.address.clone(), words: count.times(int(list.form.words())) });
         let element = |at: Expr| sink.inside(list.at(&at), &[at]);
         if !identity_is_blank(element(int(0)).monoid, inner(sink.ty)) {
-            self.for_range("i", (int(0), count), false, |this, at| this.start(&element(at), true));
+            self.for_range("i", (int(0), count), false, Pace::STORED, |this, at| this.start(&element(at), true));
         }
     }
 
@@ -185,28 +186,35 @@ impl<'a> Lowerer<'a> {
     pub fn fold(&mut self, term: TermId) -> Val {
         let (monoid, _, count, _) = self.fold_parts(term);
         let count = self.atom("count", count);
-        self.with_tally(monoid, term, |this, tally| match this.split(term) {
-            Some(split) => this.fold_in_parts(term, split, count, tally),
-            None => this.fold_range(term, (int(0), count), tally),
-        })
+        let lap = self.before_loop(term, Some(&count));
+        let steps = lap.as_ref().map(|_| self.variable("steps", &count));
+        let total = self.with_tally(monoid, term, |this, tally| match this.split(term) {
+            Some(split) => this.fold_in_parts(term, split, count.clone(), tally),
+            None => this.fold_range(term, (int(0), count.clone()), tally, steps),
+        });
+        self.after_loop(lap, term, steps.map_or(count, Expr::from), Some(&total));
+        total
     }
 
-    /// The owned state after some of the steps of a fold.
-    pub fn fold_range(&mut self, term: TermId, range: (Expr, Expr), tally: Option<Expr>) -> Val {
-        let (monoid, var, _, body) = self.fold_parts(term);
+    /// The owned state after some of the steps of a fold. If it stops early, `steps` says after how many.
+    pub fn fold_range(&mut self, term: TermId, range: (Expr, Expr), tally: Option<Expr>, steps: Option<Local>) -> Val {
+        let (monoid, _, _, body) = self.fold_parts(term);
         let sink = self.empty_sink(monoid, term, tally);
         self.open(&sink, &[body]);
         if matches!(monoid, Monoid::Any | Monoid::All) {
             let settled = sink.place.word().equals(Expr::Bool(*monoid == Monoid::Any));
             self.block(|this, done| {
-                this.for_each(var, body, range, false, |this, _| {
+                this.for_each(term, range, false, |this, at| {
                     let step = this.scope(|this| this.accumulate(body, &sink));
                     this.draft.body.extend(step);
+                    if let Some(steps) = steps {
+                        this.assign(steps, at.plus(1));
+                    }
                     this.exit_if(settled, done);
                 });
             });
         } else {
-            self.for_each(var, body, range, false, |this, _| this.accumulate(body, &sink));
+            self.for_each(term, range, false, |this, _| this.accumulate(body, &sink));
         }
         self.close(&sink);
         sink.place

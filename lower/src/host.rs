@@ -4,8 +4,8 @@ use std::any::Any;
 use std::fmt;
 
 use rw_ir::{Column, ColumnId, Failure, Fault, Inputs, Name, Span, Storage, TableId, Type, Value, Values};
-use rw_runtime::abi::Word;
-use rw_runtime::{EntryPoint, Run, Texts};
+use rw_runtime::abi::{INTERRUPTED, Word};
+use rw_runtime::{EntryPoint, Run, Texts, Watch};
 use serde::{Deserialize, Serialize};
 
 use crate::form::Form;
@@ -126,22 +126,30 @@ impl Compiled {
 
     /// Runs it on this many threads, where 0 means one for each core.
     pub fn run(&self, inputs: &dyn Inputs, threads: usize) -> Result<Value, Failure> {
+        self.run_watched(inputs, threads, &Watch::default())
+    }
+
+    /// Likewise, so that it can be interrupted, followed and measured.
+    pub fn run_watched(&self, inputs: &dyn Inputs, threads: usize, watch: &Watch) -> Result<Value, Failure> {
         let sources: Option<Vec<_>> = self.interface.inputs.iter().map(|&input| source(input, inputs)).collect();
         let sources =
             sources.ok_or_else(|| stopped("a column is not of the type that the program was compiled for"))?;
         let (interface, entry) = (&self.interface, self.entry);
-        Run::on_threads(threads, || execute(interface, entry, &sources))
+        Run::on_threads(threads, || execute(interface, entry, &sources, watch))
             .ok_or_else(|| stopped("the system cannot start this many threads"))?
     }
 }
 
-fn execute(interface: &Interface, entry: EntryPoint, sources: &[Source]) -> Result<Value, Failure> {
+fn execute(interface: &Interface, entry: EntryPoint, sources: &[Source], watch: &Watch) -> Result<Value, Failure> {
     let texts = Texts::default();
     for text in &interface.texts {
         texts.intern(text);
     }
     let (mut words, mut encoded) = (Vec::new(), Vec::new());
     for source in sources {
+        if watch.control.is_interrupted() {
+            return Err(Failure::interruption());
+        }
         words.push(match *source {
             Source::Word(word) => word,
             Source::Text(offsets, text) => {
@@ -151,10 +159,13 @@ fn execute(interface: &Interface, entry: EntryPoint, sources: &[Source]) -> Resu
             }
         });
     }
-    let run = Run::new(texts, words);
+    let run = Run::new(texts, words, watch.clone());
     let mut result = vec![0; Form::of(&interface.result).words().max(1)];
     // SAFETY: the inputs are those that the interface lists, with enough rows, and the result has room for its type.
     let (site, details) = run.with_context(|context| (unsafe { entry(context, result.as_mut_ptr()) }, context.details));
+    if site == INTERRUPTED {
+        return Err(Failure::interruption());
+    }
     let mut reader = Reader::new(&run.texts);
     let Some(Site { fault, details: types, span }) = (site as usize).checked_sub(1).map(|at| &interface.sites[at])
     else {

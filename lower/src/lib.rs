@@ -21,6 +21,7 @@ mod lists;
 mod lowerer;
 mod order;
 mod outline;
+mod polls;
 mod prefetch;
 mod prune;
 mod read;
@@ -29,6 +30,7 @@ mod tuning;
 mod update;
 mod val;
 mod variables;
+mod watching;
 
 use rw_ir::{Program, Statistics, TermId};
 
@@ -60,4 +62,11 @@ pub fn lower(program: &Program, statistics: &dyn Statistics) -> Module {
 
 pub fn lower_with(program: &Program, statistics: &dyn Statistics, tuning: Tuning) -> Module {
     lowerer::Lowerer::new(program, statistics, tuning).into_module(program.root)
+}
+
+/// Lowers it with code that measures these loops, each on the [meter](rw_runtime::Watch::meters) at its position.
+pub fn lower_measured(program: &Program, statistics: &dyn Statistics, measured: &[TermId]) -> Module {
+    let mut lowerer = lowerer::Lowerer::new(program, statistics, Tuning::default());
+    lowerer.measured = measured;
+    lowerer.into_module(program.root)
 }

@@ -1,6 +1,6 @@
 //! Lists: making them, reading them and sorting them.
 
-use rw_ir::{Fault, Kernel, Op, TermId, Type, Var};
+use rw_ir::{Fault, Kernel, Op, TermId, Type};
 use rw_runtime::{Routine, abi};
 
 use crate::code::{Expr, Ty};
@@ -8,6 +8,7 @@ use crate::expr::int;
 use crate::form::{Form, inner};
 use crate::lowerer::Lowerer;
 use crate::order::collations;
+use crate::polls::Pace;
 use crate::val::{Mode, Val};
 
 /// The elements of a list, in memory.
@@ -96,7 +97,9 @@ impl Lowerer<'_> {
             let list = this.allocate(Form::of(inner(ty)), int(length), term);
             let blank = this.blank(&list.form);
             let zero = this.with_fixed_lists(blank, inner(ty), term);
-            this.for_range("i", (int(0), int(length)), true, |this, at| this.put_copy(&list.at(&at), &zero));
+            this.for_range("i", (int(0), int(length)), true, Pace::STORED, |this, at| {
+                this.put_copy(&list.at(&at), &zero)
+            });
             [block, made].into_iter().for_each(|local| this.assign(local, &list.address));
         });
         Val::Parts(vec![Val::Word(block.into()), Val::Word(int(length))])
@@ -105,8 +108,12 @@ impl Lowerer<'_> {
     /// The length of a list or a dictionary.
     pub fn size(&mut self, collection: TermId) -> Expr {
         let (ty, value) = (self.terms.ty(collection), self.borrow(collection));
+        self.size_of(&value, ty)
+    }
+
+    pub fn size_of(&mut self, value: &Val, ty: &Type) -> Expr {
         match ty {
-            Type::List(..) => length(&value, ty),
+            Type::List(..) => length(value, ty),
             _ => self.or_empty(value.word()).offset(abi::DICTIONARY_COUNT).load(Ty::Int),
         }
     }
@@ -167,30 +174,30 @@ impl Lowerer<'_> {
 
     /// Writes the elements of a `Build`.
     pub fn fill(&mut self, term: TermId, address: &Expr, count: Expr) {
-        let (Op::Build(var, _), &[_, element]) = self.terms.view(term) else { unreachable!("only a build fills") };
+        let (Op::Build(..), &[_, element]) = self.terms.view(term) else { unreachable!("only a build fills") };
         let list = Elements { address: address.clone(), length: count.clone(), form: self.form(element) };
         let fill_range = |this: &mut Self, range| {
-            this.for_each(*var, element, range, true, |this, at| this.write(element, &list.at(&at)));
+            this.for_each(term, range, true, |this, at| this.write(element, &list.at(&at)));
         };
-        match self.split(term) {
-            Some(split) => self.in_parts(term, split, count, fill_range),
-            None => fill_range(self, (int(0), count)),
-        }
+        self.watched(term, &count, |this| match this.split(term) {
+            Some(split) => this.in_parts(term, split, count.clone(), fill_range),
+            None => fill_range(this, (int(0), count.clone())),
+        });
     }
 
     /// The loop of a `Build` or a `Fold`.
     pub fn for_each(
         &mut self,
-        var: Var,
-        body: TermId,
+        term: TermId,
         range: (Expr, Expr),
         elementwise: bool,
         step: impl FnOnce(&mut Self, Expr),
     ) {
-        let outer = self.surroundings;
-        self.read_tables_of(body);
+        let (outer, pace, var) = (self.surroundings, self.pace(term), self.terms.op(term).binders()[0].0);
+        self.read_tables_of(self.terms.args(term)[1]);
         self.surroundings.repeated |= range.1 != int(1);
-        self.for_range(self.terms.var_name(var), range, elementwise, |this, at| {
+        self.surroundings.looped |= range.1 != int(1);
+        self.for_range(self.terms.var_name(var), range, elementwise, pace, |this, at| {
             this.bind(var, Val::Word(at.clone()), Mode::Borrow);
             step(this, at);
         });

@@ -18,6 +18,8 @@ pub(crate) struct Lowerer<'a> {
     pub terms: &'a Terms,
     pub estimator: Estimator<'a>,
     pub tuning: Tuning,
+    /// The loop of each meter.
+    pub measured: &'a [TermId],
 
     pub code: Code,
     pub interface: Interface,
@@ -70,6 +72,8 @@ pub(crate) struct Surroundings {
     pub parallel: bool,
     /// Whether a `Fold` or `Build` repeats it.
     pub repeated: bool,
+    /// Whether a loop of any kind does.
+    pub looped: bool,
 }
 
 impl<'a> Lowerer<'a> {
@@ -78,6 +82,7 @@ impl<'a> Lowerer<'a> {
             terms: &program.terms,
             estimator: Estimator::new(statistics),
             tuning,
+            measured: &[],
             code: Code { names: vec!["context".into()], ..Code::default() },
             interface: Interface::new(program.result_type().clone()),
             decisions: Vec::new(),

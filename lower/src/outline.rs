@@ -133,7 +133,7 @@ impl Lowerer<'_> {
         let (form, monoid) = (self.form(term), self.fold_parts(term).0);
         let stored = |address: Expr| Val::Stored(address, form.clone());
         let step = self.step(term, split, |this, range, state| {
-            let total = this.fold_range(term, range, tally.clone());
+            let total = this.fold_range(term, range, tally.clone(), None);
             this.put(&stored(state), &total);
         });
         let is_heavy = MERGE_WORK * split.state_words * split.most_parts as f64 >= self.tuning.optimised_work;

@@ -51,7 +51,7 @@ pub(crate) struct Split {
 
 impl Lowerer<'_> {
     /// Whether a term may plausibly take enough work to repay the time that optimising its code takes.
-    fn repays_optimising(&self, term: TermId) -> bool {
+    pub fn repays_optimising(&self, term: TermId) -> bool {
         let terms = self.terms;
         let is_guessed = |part| match terms.view(part) {
             (Op::Fold(..) | Op::Build(..) | Op::Loop { .. }, [count, ..]) => {

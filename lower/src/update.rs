@@ -113,19 +113,28 @@ impl Lowerer<'_> {
             }
             this.branches(next, &mut |this, leaf| this.advance(&place, leaf, &form));
         };
-        self.pinning(&[term], |this| {
+        let (outer, pace, lap) = (self.surroundings, self.pace(term), self.before_loop(term, count.as_ref()));
+        self.surroundings.looped = true;
+        let steps = self.pinning(&[term], |this| {
             this.read_tables_of(next);
             match count {
-                Some(count) => this.for_range(index_name, (int(0), count), false, |this, at| step(this, at, None)),
+                Some(count) => {
+                    this.for_range(index_name, (int(0), count.clone()), false, pace, |this, at| step(this, at, None));
+                    count
+                }
                 None => {
                     let position = this.variable(index_name, 0);
                     this.repeat(|this, done| {
                         step(this, position.into(), Some(done));
                         this.assign(position, Expr::from(position).plus(1));
+                        this.poll_after_step(position.into(), pace);
                     });
+                    position.into()
                 }
             }
         });
+        self.surroundings = outer;
+        self.after_loop(lap, term, steps, None);
         place
     }
 

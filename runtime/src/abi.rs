@@ -13,9 +13,12 @@ const fn words(bytes: usize) -> i64 {
 }
 
 /// The most details that a failure carries.
-pub const MOST_DETAILS: usize = 8;
+pub const MOST_DETAILS: usize = 16;
+/// What a generated function gives in place of the site of a failure, if the run is interrupted.
+pub const INTERRUPTED: Word = -1;
 pub const CONTEXT_DETAILS: i64 = words(offset_of!(Context, details));
 pub const CONTEXT_INPUTS: i64 = words(offset_of!(Context, inputs));
+pub const CONTEXT_INTERRUPTED: i64 = words(offset_of!(Context, interrupted));
 
 /// A block's address is that of its first element, so its header lies at negative offsets.
 pub const BLOCK_REFERENCES: i64 = words(offset_of!(Header, references)) - HEADER_WORDS as i64;

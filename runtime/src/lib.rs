@@ -8,6 +8,7 @@ pub mod algebra;
 mod blocks;
 pub mod calendar;
 mod carries;
+mod control;
 mod dictionary;
 mod heap;
 pub mod numbers;
@@ -19,6 +20,7 @@ mod sorting;
 pub mod text_functions;
 mod texts;
 
+pub use control::{Activity, Control, Meter, Progress, Reading, Watch};
 pub use dictionary::Dictionary;
 pub use routines::{Kind, Routine, Signature};
 pub use run::{Context, EntryPoint, Run};

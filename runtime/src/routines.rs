@@ -11,7 +11,7 @@ use crate::dictionary::Layout;
 use crate::heap::lock;
 use crate::parallel::{Loop, Merge, Step};
 use crate::sorting::Order;
-use crate::{Context, Dictionary, algebra, calendar, numbers, random, text_functions};
+use crate::{Activity, Context, Dictionary, Meter, algebra, calendar, numbers, random, text_functions};
 
 /// How a parameter or result is passed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -166,6 +166,21 @@ routines! {
         context: &mut Context, step: Step, frame: *const Word, count: usize, grain: usize, most_parts: usize
     ) -> i64 {
         context.run_loop(&Loop { step, merge: None, frame, count, state_words: 0 }, grain, most_parts, &mut 0)
+    }
+
+    /// An outermost loop of this many steps begins. The count is negative if it is not known.
+    Begin = rw_begin(context: &mut Context, count: i64) {
+        context.run.watch.control.begin(Activity::Running, count.try_into().ok())
+    }
+    /// It has taken this many more steps.
+    Advance = rw_advance(context: &mut Context, steps: usize) { context.run.watch.control.advance(steps as u64) }
+    /// It takes the context so as not to pass for pure.
+    Clock = rw_clock(_context: &mut Context) -> i64 { Meter::clock() }
+    /// Adds a run of a loop to its meter.
+    Record = rw_record(context: &mut Context, meter: usize, start: i64, steps: usize, produced: usize) {
+        if let Some(meter) = context.run.watch.meters.get(meter) {
+            meter.record(start, steps as u64, produced as u64);
+        }
     }
 
     /// -1, 0 or 1.

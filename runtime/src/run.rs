@@ -1,11 +1,12 @@
 //! The state of one run of a compiled program.
 
 use std::sync::Mutex;
+use std::sync::atomic::AtomicI64;
 
-use crate::Texts;
 use crate::abi::{MOST_DETAILS, Word};
 use crate::carries::Carries;
 use crate::heap::{Cache, Heap, lock};
+use crate::{Texts, Watch};
 
 /// Generated functions keep lists of fixed length on the stack.
 const STACK_BYTES: usize = 64 << 20;
@@ -17,6 +18,7 @@ pub type EntryPoint = unsafe extern "C" fn(context: *mut Context, result: *mut W
 pub struct Run {
     pub texts: Texts,
     inputs: Vec<Word>,
+    pub(crate) watch: Watch,
     pub(crate) heap: Heap,
     pub(crate) carries: Mutex<Carries>,
     idle_caches: Mutex<Vec<Cache>>,
@@ -28,6 +30,7 @@ pub struct Context<'run> {
     /// The details of the latest failure.
     pub details: [Word; MOST_DETAILS],
     pub(crate) inputs: *const Word,
+    pub(crate) interrupted: &'run AtomicI64,
     pub(crate) run: &'run Run,
     pub(crate) cache: Cache,
 }
@@ -48,13 +51,14 @@ impl<'run> Context<'run> {
 
 impl Run {
     /// The inputs are the row counts and the addresses of the columns, in the order that the program expects.
-    pub fn new(texts: Texts, inputs: Vec<Word>) -> Self {
-        Run { texts, inputs, heap: Heap::default(), carries: Mutex::default(), idle_caches: Mutex::default() }
+    pub fn new(texts: Texts, inputs: Vec<Word>, watch: Watch) -> Self {
+        Run { texts, inputs, watch, heap: Heap::default(), carries: Mutex::default(), idle_caches: Mutex::default() }
     }
 
     pub fn with_context<T>(&self, work: impl FnOnce(&mut Context) -> T) -> T {
         let cache = lock(&self.idle_caches).pop().unwrap_or_default();
-        let mut context = Context { details: [0; MOST_DETAILS], inputs: self.inputs.as_ptr(), run: self, cache };
+        let (inputs, interrupted) = (self.inputs.as_ptr(), self.watch.control.flag());
+        let mut context = Context { details: [0; MOST_DETAILS], inputs, interrupted, run: self, cache };
         let result = work(&mut context);
         lock(&self.idle_caches).push(context.cache);
         result

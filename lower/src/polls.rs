@@ -1,0 +1,128 @@
+//! Where generated code looks whether it has been interrupted, and says how far it has come.
+//!
+//! Invariant: a poll follows everything whose time the code does not bound: each strip of a long loop, a loop over a
+//! short list, a step of a `while`, and a call that goes through a whole collection. No poll is inside a loop that
+//! could be vectorised, and the strips follow from the plan alone.
+
+use rw_ir::{Op, TermId};
+use rw_runtime::{Routine, abi};
+
+use crate::code::{Binary, Expr, For, Statement, Ty};
+use crate::lowerer::Lowerer;
+
+/// The operations between two polls: a few milliseconds.
+const STRIP_WORK: f64 = (1 << 23) as f64;
+const CALL_WORK: f64 = 50.0;
+
+/// What the plan says of a loop, for its polls.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Pace {
+    /// For a loop that reports its progress: the most steps between two reports, a power of two.
+    reports_every: Option<i64>,
+    /// For an inner loop over a collection in memory: its expected length.
+    stored_steps: Option<f64>,
+}
+
+/// Whether the time of a routine grows with the size of a collection or a text.
+pub(crate) fn may_be_slow(routine: Routine) -> bool {
+    use Routine::*;
+    let copies = matches!(routine, Reserve | CopyElements | Sort | OwnDictionary);
+    let on_text = matches!(routine, TextLength | Lower | Upper | Trim | Contains | Like | Append | Substring);
+    copies || on_text || matches!(routine, Solve | Cholesky | LogDet | Eigh | Product)
+}
+
+fn constant_steps(each: &For) -> Option<f64> {
+    if let (Expr::Int(start), Expr::Int(end)) = (&each.start, &each.end) { Some((end - start) as f64) } else { None }
+}
+
+fn expression_work(expr: &Expr) -> f64 {
+    let own = if matches!(expr, Expr::Call(..)) { CALL_WORK } else { 1.0 };
+    own + expr.operands().iter().map(expression_work).sum::<f64>()
+}
+
+/// The most operations of a body, where what polls for itself counts as one of its steps.
+fn work(body: &[Statement]) -> f64 {
+    let of = |statement: &Statement| {
+        let inside = match statement {
+            Statement::If { then, otherwise, .. } => work(then).max(work(otherwise)),
+            Statement::For(each) => constant_steps(each).unwrap_or(1.0) * work(&each.body),
+            Statement::Repeat(body) | Statement::Block(_, body) => work(body),
+            Statement::Copy { words, .. } => *words as f64,
+            Statement::Call { .. } => CALL_WORK,
+            _ => 1.0,
+        };
+        inside + statement.operands().into_iter().map(expression_work).sum::<f64>()
+    };
+    body.iter().map(of).sum()
+}
+
+/// A power of two, so that a strip is whole vectors.
+fn steps_in_a_strip(work_of_a_step: f64) -> i64 {
+    1 << ((STRIP_WORK / work_of_a_step.max(1.0)) as u64).max(1).ilog2()
+}
+
+impl Lowerer<'_> {
+    /// Leaves the function if the run is interrupted. No handler sees that.
+    pub fn poll(&mut self) {
+        let flag = Expr::from(self.context).offset(abi::CONTEXT_INTERRUPTED).load(Ty::Address);
+        self.emit_if(Expr::Flag(flag.into()), true, vec![Statement::Return(abi::INTERRUPTED.into())], Vec::new());
+    }
+
+    /// Whether a loop that is about to be lowered is an outermost one that may be long.
+    pub fn reports_progress(&self, term: TermId) -> bool {
+        !self.surroundings.looped && self.repays_optimising(term)
+    }
+
+    /// The pace of a `Fold`, `Build`, `Loop` or `While` that is about to be lowered.
+    pub fn pace(&self, term: TermId) -> Pace {
+        let (op, args) = self.terms.view(term);
+        let step_work = || self.estimator.work(self.terms, args[args.len() - 1]);
+        let is_stored = matches!(self.terms.op(self.resolve(args[0])), Op::Len | Op::Rows(_));
+        Pace {
+            reports_every: self.reports_progress(term).then(|| match op {
+                Op::While { .. } => steps_in_a_strip(step_work() + self.estimator.work(self.terms, args[1])),
+                _ => steps_in_a_strip(step_work()),
+            }),
+            stored_steps: (self.surroundings.looped && is_stored).then(|| self.estimator.size(self.terms, args[0])),
+        }
+    }
+
+    /// Emits a loop with the polls that it needs.
+    pub fn emit_polled(&mut self, mut each: For, pace: Pace) {
+        let strip = steps_in_a_strip(work(&each.body)).min(pace.reports_every.unwrap_or(i64::MAX));
+        let is_short = |steps: Option<f64>| steps.is_some_and(|steps| steps <= strip as f64);
+        if is_short(constant_steps(&each)) {
+            return self.emit(Statement::For(each));
+        }
+        if is_short(pace.stored_steps) {
+            self.emit(Statement::For(each));
+            return self.poll();
+        }
+        let (first, end) = (self.variable("strip", &each.start), each.end.clone());
+        self.repeat(|this, done| {
+            let steps = this.define("steps", end.minus(first).binary(Binary::Min, strip));
+            let stop = this.define("stop", steps.plus(first));
+            (each.start, each.end) = (first.into(), stop.clone());
+            this.emit(Statement::For(each));
+            if pace.reports_every.is_some() {
+                this.call(Routine::Advance, "", &[steps]);
+            }
+            this.poll();
+            this.exit_if(stop.equals(end), done);
+            this.assign(first, stop);
+        });
+    }
+
+    /// Ends a step of a `while`, which has now taken this many.
+    pub fn poll_after_step(&mut self, steps: Expr, pace: Pace) {
+        if let Some(strip) = pace.reports_every {
+            self.rarely(steps.and(strip - 1).equals(0), |this| drop(this.call(Routine::Advance, "", &[strip.into()])));
+        }
+        self.poll();
+    }
+}
+
+impl Pace {
+    /// That of a loop over a collection in memory, which no term stands for.
+    pub const STORED: Pace = Pace { reports_every: None, stored_steps: Some(0.0) };
+}
