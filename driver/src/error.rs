@@ -7,6 +7,8 @@ use rw_ir::{Failure, Fault};
 use rw_runtime::Control;
 use rw_syntax::{Diagnostic, Sources};
 
+use crate::whereabouts::Whereabouts;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Blame {
     /// The program, its data, or the machine that ran it.
@@ -42,8 +44,16 @@ impl Error {
     }
 
     pub(crate) fn stopped(failure: &Failure, sources: Sources) -> Error {
-        let diagnostic =
-            Diagnostic::error(failure.message()).label(failure.span, "the run stopped here").maybe_help(failure.help());
+        Error::of_run(failure, failure.message(), &[], sources)
+    }
+
+    pub(crate) fn stopped_at(Whereabouts { failure, text, legend }: &Whereabouts, sources: Sources) -> Error {
+        Error::of_run(failure, format!("{}, {text}", failure.message()), legend, sources)
+    }
+
+    fn of_run(failure: &Failure, title: String, legend: &[&str], sources: Sources) -> Error {
+        let label = [&["the run stopped here"], legend].concat().join("; ");
+        let diagnostic = Diagnostic::error(title).label(failure.span, label).maybe_help(failure.help());
         let interrupted = failure.fault == Fault::Interrupted;
         Error { interrupted, ..Error::placed(Blame::Program, vec![diagnostic], sources) }
     }

@@ -26,6 +26,7 @@ mod proofs;
 mod session;
 mod source;
 mod timings;
+mod whereabouts;
 mod workspace;
 
 pub use agreement::Comparison;

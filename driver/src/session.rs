@@ -194,9 +194,14 @@ impl<'a> Session<'a> {
         Error::if_interrupted(&watch.control).map(|()| outcome)
     }
 
-    /// A failure, with its place in the source.
+    /// A failure, with its place in the source, and the rows and steps at which it came.
     pub fn diagnose(&self, failure: &Failure) -> Error {
-        Error::stopped(failure, self.sources.clone())
+        let (whereabouts, sources) = (self.whereabouts(failure), self.sources.clone());
+        match (Error::if_interrupted(&self.options.control), whereabouts) {
+            (Err(interruption), _) => interruption,
+            (_, Some(whereabouts)) => Error::stopped_at(&whereabouts, sources),
+            (_, None) => Error::stopped(failure, sources),
+        }
     }
 
     /// As in `model.rw:3:14`. The folder is left out, since it means nothing on another machine.

@@ -48,9 +48,15 @@ pub fn constant(terms: &Terms, term: TermId) -> Result<Value, Failure> {
 
 /// Likewise, unless it fails, or takes more than `fuel` steps and elements.
 pub fn constant_within(terms: &Terms, term: TermId, fuel: u64) -> Option<Value> {
-    let mut interpreter = eval::Interpreter::new(terms, term, &NoInputs);
+    evaluate_within(terms, term, &NoInputs, fuel)?.ok()
+}
+
+/// The outcome of a term that has no free variables, unless it takes more than `fuel` steps and elements.
+pub fn evaluate_within(terms: &Terms, term: TermId, inputs: &dyn Inputs, fuel: u64) -> Option<Result<Value, Failure>> {
+    let mut interpreter = eval::Interpreter::new(terms, term, inputs);
     interpreter.fuel = fuel;
-    interpreter.eval(term).ok().filter(|_| interpreter.fuel > 0)
+    let outcome = interpreter.eval(term).map_err(|failure| *failure);
+    (interpreter.fuel > 0).then_some(outcome)
 }
 
 /// The inputs of a program that has no tables.
