@@ -57,7 +57,7 @@ fn explain(arguments: &Explain) -> Result<(), Error> {
     let planning = &arguments.planning;
     let explanation = rw_driver::explain(&read(&planning.input.program)?, &planning.options())?;
     let text = match arguments.format {
-        ExplanationFormat::Summary => printable(&explanation.summary()).into_owned(),
+        ExplanationFormat::Summary => printable(&explanation.summary_text()).into_owned(),
         ExplanationFormat::Text => printable(&explanation.to_string()).into_owned(),
         ExplanationFormat::Json => json_line(&explanation),
     };

@@ -28,6 +28,8 @@ pub struct Options {
     pub assumed_rows: Vec<(String, u64)>,
     /// Without rewriting, the program runs as written.
     pub rewrite: bool,
+    /// The names of rules and stages that are not to be used.
+    pub disabled: Vec<String>,
     pub backend: Backend,
     pub threads: NonZeroUsize,
     /// The folder of the compile cache, such as [`user_cache`](crate::user_cache) gives.
@@ -46,6 +48,7 @@ impl Default for Options {
             seed: 0,
             assumed_rows: Vec::new(),
             rewrite: true,
+            disabled: Vec::new(),
             backend: Backend::Auto,
             threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
             cache: None,

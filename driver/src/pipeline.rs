@@ -6,7 +6,7 @@ use rw_data::output::{self, Format};
 use rw_ir::{Type, Value};
 
 use crate::timings::Stopwatch;
-use crate::{Backend, Error, Explanation, Options, Planning, Session, Source, Timings};
+use crate::{Error, Explanation, Options, Session, Source, Timings};
 
 /// Only the pages that are touched take memory.
 const STACK_BYTES: usize = 512 << 20;
@@ -55,12 +55,7 @@ pub fn check(source: &Source, options: &Options) -> Result<Type, Error> {
 
 /// Plans a program without running it, and records how.
 pub fn explain(source: &Source, options: &Options) -> Result<Explanation, Error> {
-    on_big_stack(|| {
-        let session = Session::open(source, options)?;
-        let (plan, report) = session.plan(if options.rewrite { Planning::Recorded } else { Planning::AsWritten });
-        let layout = if options.backend == Backend::Interpreter { Vec::new() } else { session.lower(&plan).decisions };
-        Ok(Explanation::new(&plan, report, layout))
-    })?
+    on_big_stack(|| Ok(Session::open(source, options)?.explain()))?
 }
 
 /// Does some work on a thread with the stack that a [`Session`] needs, since every phase recurses over terms.

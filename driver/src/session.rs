@@ -61,6 +61,7 @@ impl<'a> Session<'a> {
         })?;
         let tables: Vec<_> = session.program.terms.schemas().iter().map(|schema| &*schema.name).collect();
         check_table_names(&tables, options)?;
+        session.check_disabled_names()?;
         session.with_claims_proved(&Proved::default())
     }
 
@@ -125,7 +126,8 @@ impl<'a> Session<'a> {
             rw_ir::place(&mut program);
             return (program, Report::default());
         }
-        rw_rewrites::optimise(program, self, &rw_rewrites::Options { record_steps: planning == Planning::Recorded })
+        let (record_steps, disabled) = (planning == Planning::Recorded, self.disabled_rules());
+        rw_rewrites::optimise(program, self, &rw_rewrites::Options { record_steps, disabled })
     }
 
     /// Checks the plan for the tables at hand, then the one for large tables if that differs. Each comes with its name.
@@ -141,7 +143,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn lower(&self, plan: &Program) -> Module {
-        rw_lower::lower(plan, self)
+        rw_lower::lower(plan, self, self.tuning())
     }
 
     /// Gives `None` if the plan is to be interpreted.
@@ -165,8 +167,8 @@ impl<'a> Session<'a> {
             Backend::Auto | Backend::Llvm => LLVM,
             Backend::C => C,
         };
-        let compiled =
-            generator.compile(&rw_lower::lower_measured(plan, self, measured), self.options.cache.as_deref());
+        let compiled = generator
+            .compile(&rw_lower::lower_measured(plan, self, self.tuning(), measured), self.options.cache.as_deref());
         Error::if_interrupted(&self.options.control)?;
         Ok(Some(compiled?))
     }

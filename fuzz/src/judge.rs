@@ -18,7 +18,7 @@ use crate::exact::differs_on_rationals;
 const MOST_WORK: f64 = 3e6;
 const MOST_TIME: Duration = Duration::from_secs(3);
 
-/// What a worker is doing. The names of the runs are the modes of `tests/cases`.
+/// What a worker is doing. The names of most runs are the modes of `tests/cases`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Phase {
     Check,
@@ -28,6 +28,8 @@ pub enum Phase {
     Interp,
     Llvm,
     C,
+    /// The whole program after one step, or the plan without that step's rule.
+    Step,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -80,9 +82,11 @@ pub fn judge(job: &Job, tell: &mut dyn FnMut(Event)) -> io::Result<Verdict> {
 
 fn compare_runs(job: &Job, options: &Options, tell: &mut dyn FnMut(Event)) -> Result<Verdict, rw_driver::Error> {
     tell(Event::Starts(Phase::Check));
-    let session = Session::open(&Source::new("case.rw", &job.source), options)?;
+    let source = Source::new("case.rw", &job.source);
+    let session = Session::open(&source, options)?;
+    let is_too_slow = |plan: &Program| Estimator::new(session.tables()).work(&plan.terms, plan.root) > MOST_WORK;
     let (written, _) = session.plan(Planning::AsWritten);
-    if Estimator::new(session.tables()).work(&written.terms, written.root) > MOST_WORK {
+    if is_too_slow(&written) {
         return Ok(Verdict::TooSlow);
     }
 
@@ -123,6 +127,22 @@ fn compare_runs(job: &Job, options: &Options, tell: &mut dyn FnMut(Event)) -> Re
     {
         if let Some(fault) = fault_in(&plan, phase, backend, tell)? {
             return Ok(fault);
+        }
+    }
+
+    if let Some(step) = report.steps.get(job.source.len() % report.steps.len().max(1)) {
+        tell(Event::Starts(Phase::Step));
+        let mut partial = Program { terms: plan.terms.clone(), root: step.programs[1] };
+        rw_ir::place(&mut partial);
+        let options = Options { disabled: vec![step.rule.to_string()], ..options.clone() };
+        let (without, _) = Session::open(&source, &options)?.plan(Planning::Optimised);
+        for (program, which) in [(partial, "after a use of"), (without, "without")] {
+            if !is_too_slow(&program)
+                && let Some(Verdict::Fault { symptom, detail }) =
+                    fault_in(&program, Phase::Step, Backend::Interpreter, tell)?
+            {
+                return Ok(Verdict::Fault { symptom, detail: format!("{which} `{}`, {detail}", step.rule) });
+            }
         }
     }
 

@@ -1,4 +1,4 @@
-//! Variables, the nodes that bind them, and substitution.
+//! The nodes that bind variables, and substitution.
 //!
 //! Invariant of the terms that [`Terms::add`] makes: a bound variable is named after its [`Role`], with the lowest
 //! number that captures nothing. So terms that differ only in their bound variables have one id. The price is that an
@@ -7,45 +7,8 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
-use crate::{Clause, Monoid, Name, Node, Op, TermId, Terms, Type};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Var(u32);
-
-impl Var {
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-/// What a variable ranges over.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Role {
-    /// The positions below `count`, in a `Build` or `Fold`.
-    Index {
-        count: TermId,
-    },
-    /// The steps of a `Loop`, or of a `While`, which has no count.
-    Step {
-        count: Option<TermId>,
-    },
-    State {
-        count: Option<TermId>,
-        initial: TermId,
-    },
-    Let {
-        value: TermId,
-    },
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Variables {
-    all: Vec<(Role, Name)>,
-    #[serde(skip)]
-    numbered: FxHashMap<Role, Vec<Var>>,
-}
+use crate::{Clause, Monoid, Node, Op, Role, TermId, Terms, Var};
 
 /// A fold, taken apart.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -137,73 +100,6 @@ type Mapping = Vec<(Var, TermId)>;
 type Memo = FxHashMap<(TermId, Mapping), TermId>;
 
 impl Terms {
-    /// A variable unlike any other, to build a binder's body with. `name` is for printing.
-    pub fn fresh(&mut self, role: Role, name: Name) -> Var {
-        self.variables.all.push((role, name));
-        Var(self.variables.all.len() as u32 - 1)
-    }
-
-    pub fn fresh_index(&mut self, count: TermId, name: &str) -> Var {
-        self.fresh(Role::Index { count }, name.into())
-    }
-
-    /// The index and the state of a `Loop`, or with no count of a `While`.
-    pub fn fresh_loop(&mut self, count: Option<TermId>, initial: TermId, index: &str, state: &str) -> (Var, Var) {
-        (self.fresh(Role::Step { count }, index.into()), self.fresh(Role::State { count, initial }, state.into()))
-    }
-
-    pub fn variable_count(&self) -> usize {
-        self.variables.all.len()
-    }
-
-    pub fn role(&self, var: Var) -> Role {
-        self.variables.all[var.index()].0
-    }
-
-    pub fn var_name(&self, var: Var) -> &Name {
-        &self.variables.all[var.index()].1
-    }
-
-    pub fn var_type(&self, var: Var) -> &Type {
-        match self.role(var) {
-            Role::Index { .. } | Role::Step { .. } => &Type::Int,
-            Role::State { initial: like, .. } | Role::Let { value: like } => self.ty(like),
-        }
-    }
-
-    /// The count that a variable stays below.
-    pub fn bound_of(&self, var: Var) -> Option<TermId> {
-        match self.role(var) {
-            Role::Index { count } => Some(count),
-            Role::Step { count } => count,
-            _ => None,
-        }
-    }
-
-    /// Adds the variables that the counts of these mention. A binder must not shadow those either, or a count would
-    /// mean something else inside it.
-    pub fn add_enclosing_variables(&self, vars: &mut Vec<Var>) {
-        let mut next = 0;
-        while let Some(&var) = vars.get(next) {
-            for &outer in self.bound_of(var).map_or(&[][..], |count| self.free(count)) {
-                if !vars.contains(&outer) {
-                    vars.push(outer);
-                }
-            }
-            next += 1;
-        }
-    }
-
-    fn lowest_variable(&mut self, role: Role, like: Var, taken: &[Var]) -> Var {
-        let numbered = self.variables.numbered.get(&role).map_or(&[][..], Vec::as_slice);
-        if let Some(&var) = numbered.iter().find(|var| !taken.contains(var)) {
-            return var;
-        }
-        let var = self.fresh(role, Arc::clone(self.var_name(like)));
-        self.variables.numbered.entry(role).or_default().push(var);
-        var
-    }
-
     /// Replaces free variables, all at once and without capture.
     pub fn substitute(&mut self, term: TermId, mapping: &[(Var, TermId)]) -> TermId {
         self.substitute_with(term, mapping, &mut Memo::default())
@@ -220,17 +116,24 @@ impl Terms {
             return done;
         }
         let Node { op, args } = self.node(term).clone();
-        let result = self.in_place_of(term, |terms| terms.rebuild_with(op, &args, key.1.clone(), memo));
+        let result = self.in_place_of(term, |terms| terms.rebuild_with(op, &args, Some(term), key.1.clone(), memo));
         memo.insert(key, result);
         result
     }
 
     /// Adds a node, with the lowest-numbered variables for its binders, and with projections of literals taken.
     pub fn add(&mut self, op: Op, args: &[TermId]) -> TermId {
-        self.rebuild_with(op, args, Mapping::new(), &mut Memo::default())
+        self.rebuild_with(op, args, None, Mapping::new(), &mut Memo::default())
     }
 
-    fn rebuild_with(&mut self, op: Op, args: &[TermId], mut mapping: Mapping, memo: &mut Memo) -> TermId {
+    fn rebuild_with(
+        &mut self,
+        op: Op,
+        args: &[TermId],
+        original: Option<TermId>,
+        mut mapping: Mapping,
+        memo: &mut Memo,
+    ) -> TermId {
         let binders = op.binders();
         let mut taken = Vec::new();
         if !binders.is_empty() {
@@ -247,7 +150,8 @@ impl Terms {
         let mut operands = Vec::with_capacity(args.len());
         for (at, &arg) in args.iter().enumerate() {
             for &(old, _) in binders.iter().filter(|&&(_, from)| from == at) {
-                let new = self.lowest_variable(op.role(&operands, renamed.len()), old, &taken);
+                let like = original.map_or(old, |original| self.written_variable(original, renamed.len()));
+                let new = self.lowest_variable(op.role(&operands, renamed.len()), like, &taken);
                 mapping.retain(|&(var, _)| var != old);
                 if new != old {
                     mapping.push((old, self.var(new)));
@@ -258,7 +162,11 @@ impl Terms {
             operands.push(self.substitute_with(arg, &mapping, memo));
         }
         let op = if binders.is_empty() { op } else { op.with_binders(&renamed) };
-        let made = self.project(&op, &operands).unwrap_or_else(|| self.intern(op, &operands));
+        let made = self.project(&op, &operands).unwrap_or_else(|| {
+            let made = self.intern(op, &operands);
+            self.keep_written_variables(made, &binders);
+            made
+        });
         // An operand may have lost a variable on the way, and then a lower number may be free.
         let lost = mentioned.iter().any(|&var| !self.mentions(made, var));
         if lost && !self.op(made).binders().is_empty() {
@@ -277,6 +185,27 @@ impl Terms {
         self.in_place_of(term, |terms| terms.add(op, args))
     }
 
+    /// A copy of a closed term of another arena, which reads no table.
+    pub fn import(&mut self, from: &Terms, term: TermId) -> TermId {
+        self.import_within(from, term, &[])
+    }
+
+    fn import_within(&mut self, from: &Terms, term: TermId, outer: &[(Var, Var)]) -> TermId {
+        let (op, args) = from.view(term);
+        if let Some(&(_, own)) = outer.iter().rfind(|(var, _)| from.as_var(term) == Some(*var)) {
+            return self.var(own);
+        }
+        let (binders, mut scope, mut fresh, mut operands) = (op.binders(), outer.to_vec(), Vec::new(), Vec::new());
+        for (at, &arg) in args.iter().enumerate() {
+            for &(var, _) in binders.iter().filter(|&&(_, first)| first == at) {
+                fresh.push(self.fresh(op.role(&operands, fresh.len()), Arc::clone(from.var_name(var))));
+                scope.push((var, fresh[fresh.len() - 1]));
+            }
+            operands.push(self.import_within(from, arg, &scope));
+        }
+        self.add(op.with_binders(&fresh), &operands)
+    }
+
     pub fn comprehension(&self, term: TermId) -> Option<Comprehension> {
         let (Op::Fold(monoid, clauses), [operands @ .., body]) = self.view(term) else { return None };
         let clauses = clauses.iter().copied().zip(operands.iter().copied()).collect();
@@ -286,11 +215,12 @@ impl Terms {
     /// A fold, taken apart with fresh variables, so that its parts can be mixed with any other term.
     pub fn open_fold(&mut self, term: TermId) -> Option<Comprehension> {
         let mut fold = self.comprehension(term)?;
-        let (mut mapping, mut memo) = (Mapping::new(), Memo::default());
+        let (mut mapping, mut memo, mut opened) = (Mapping::new(), Memo::default(), 0);
         for (clause, operand) in &mut fold.clauses {
             *operand = self.substitute_with(*operand, &mapping, &mut memo);
             if let Clause::For(var) = clause {
-                let fresh = self.fresh(Role::Index { count: *operand }, Arc::clone(self.var_name(*var)));
+                let fresh = self.fresh_like(Role::Index { count: *operand }, self.written_variable(term, opened));
+                opened += 1;
                 mapping.retain(|&(old, _)| old != *var);
                 mapping.push((*var, self.var(fresh)));
                 *var = fresh;

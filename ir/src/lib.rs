@@ -20,12 +20,13 @@ mod terms;
 mod types;
 mod typing;
 mod value;
+mod variables;
 
-pub use binders::{Comprehension, Role, Var};
+pub use binders::Comprehension;
 pub use estimate::Estimator;
 pub use law::{Inverse, Law};
 pub use op::{Clause, Fault, Kernel, Mark, Monoid, Op};
-pub use place::{Hoisted, place};
+pub use place::{Hoisted, place, place_sparingly};
 pub use prim::Prim;
 pub use program::Program;
 pub use scans::{scanned_table, scans};
@@ -36,3 +37,4 @@ pub use tables::{
 pub use terms::{FileId, Node, Risk, Span, TermId, Terms};
 pub use types::{Extent, Name, Type};
 pub use value::{Failure, KeyOrder, Value};
+pub use variables::{Role, Var};

@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::rename::with_unique_binders;
-use crate::{Extent, Mark, Monoid, Node, Op, Program, Risk, Role, TermId, Terms, Var};
+use crate::{Extent, Mark, Monoid, Name, Node, Op, Program, Risk, Role, TermId, Terms, Var};
 
 /// A term that left a loop.
 #[derive(Clone, Copy, Debug)]
@@ -21,9 +21,14 @@ pub struct Hoisted {
 
 /// Places a program that has no `let`s. Gives the terms with loops of their own that left a loop.
 pub fn place(program: &mut Program) -> Vec<Hoisted> {
+    place_sparingly(program, &|_| true)
+}
+
+/// Likewise, but a term leaves a `for` or `while` loop only if its name, or its having none, is accepted.
+pub fn place_sparingly(program: &mut Program, may_leave: &dyn Fn(Option<&Name>) -> bool) -> Vec<Hoisted> {
     let terms = &mut program.terms;
     let root = with_unique_binders(terms, program.root);
-    let mut placer = Placer::new(terms);
+    let mut placer = Placer::new(terms, may_leave);
     placer.schedule(root);
     program.root = placer.emit_scope(ScopeId(0), root);
     placer.hoisted
@@ -53,6 +58,7 @@ struct Scope {
 
 struct Placer<'a> {
     terms: &'a mut Terms,
+    may_leave: &'a dyn Fn(Option<&Name>) -> bool,
     scopes: Vec<Scope>,
     homes: FxHashMap<Var, ScopeId>,
     /// The scopes that an operand of a term opens, or that its deferred `let` does (operand `None`).
@@ -65,10 +71,20 @@ struct Placer<'a> {
 }
 
 impl<'a> Placer<'a> {
-    fn new(terms: &'a mut Terms) -> Self {
+    fn new(terms: &'a mut Terms, may_leave: &'a dyn Fn(Option<&Name>) -> bool) -> Self {
         let top = Scope { parent: ScopeId(0), depth: 0, kind: ScopeKind::Branch, lets: Vec::new() };
         let (homes, opened, deferred, bound, added_in_place) = Default::default();
-        Placer { terms, scopes: vec![top], homes, opened, deferred, bound, added_in_place, hoisted: Vec::new() }
+        Placer {
+            terms,
+            may_leave,
+            scopes: vec![top],
+            homes,
+            opened,
+            deferred,
+            bound,
+            added_in_place,
+            hoisted: Vec::new(),
+        }
     }
 
     fn open(&mut self, parent: ScopeId, kind: ScopeKind) -> ScopeId {
@@ -168,6 +184,7 @@ impl<'a> Placer<'a> {
             return latest;
         }
         let unbounded = self.terms.is_unbounded(term);
+        let stays_in_steps = !(self.may_leave)(self.terms.term_name(term));
         let floor = self.terms.free(term).iter().map(|var| self.scopes[self.homes[var].0].depth).max().unwrap_or(0);
         let (mut best, mut at, mut left) = (latest, latest, None);
         while self.scopes[at.0].depth > floor {
@@ -176,6 +193,7 @@ impl<'a> Placer<'a> {
                 ScopeKind::Cold => break,
                 ScopeKind::Branch if unbounded => break,
                 ScopeKind::Branch | ScopeKind::Attempt => {}
+                ScopeKind::Loop(var) if stays_in_steps && matches!(self.terms.role(var), Role::Step { .. }) => break,
                 ScopeKind::Loop(var) => (best, left) = (parent, Some(var)),
             }
             at = parent;
@@ -220,10 +238,6 @@ impl<'a> Placer<'a> {
                 None => self.emit(*arg),
             };
         }
-        let outer = self.terms.span;
-        self.terms.span = self.terms.span_of(term);
-        let placed = self.terms.intern(op, &args);
-        self.terms.span = outer;
-        placed
+        self.terms.in_place_of(term, |terms| terms.intern(op, &args))
     }
 }

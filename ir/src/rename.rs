@@ -41,7 +41,9 @@ impl Renamer<'_> {
         let (mut inner, mut fresh, mut operands) = (key.1.clone(), Vec::new(), Vec::new());
         for (at, &arg) in args.iter().enumerate() {
             for &(old, _) in binders.iter().filter(|&&(_, from)| from == at) {
-                let new = self.terms.fresh(op.role(&operands, fresh.len()), self.terms.var_name(old).clone());
+                let new = self
+                    .terms
+                    .fresh_like(op.role(&operands, fresh.len()), self.terms.written_variable(term, fresh.len()));
                 inner.retain(|&(var, _)| var != old);
                 inner.push((old, new));
                 fresh.push(new);

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::binders::Variables;
+use crate::variables::Variables;
 use crate::{ColumnId, ColumnSchema, Inverse, Law, Name, Op, Schema, TableId, Type, Var};
 
 /// A node's position in the [`Terms`] that made it.
@@ -182,6 +182,11 @@ impl Terms {
         self.names.entry(term).or_insert(name);
     }
 
+    /// Each term that has a name, in no order.
+    pub fn named(&self) -> impl Iterator<Item = (TermId, &Name)> {
+        self.names.iter().map(|(&term, name)| (term, name))
+    }
+
     pub fn term_name(&self, term: TermId) -> Option<&Name> {
         self.names.get(&term)
     }
@@ -193,6 +198,7 @@ impl Terms {
         let made = make(self);
         self.span = outer;
         self.inherit_name(made, original);
+        self.inherit_written_variables(made, original);
         made
     }
 

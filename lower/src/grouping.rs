@@ -112,9 +112,10 @@ impl<'a> Lowerer<'a> {
         let hashed_words = entries * form.slot_stride() as f64;
         let sparse_words = (work / WORK_PER_SPARSE_WORD).min(MOST_SPARSE_WORDS);
         let budget = (SLOTS_PER_KEY * hashed_words).min(work).max(sparse_words).min(MOST_GUESSED_WORDS);
+        let budget = if self.tuning.arrays { budget } else { 0.0 };
         let guess = self.box_of(&keys, form.key_words);
         let words = |guess: &[Side]| guess.iter().map(|side| side.extent as f64).product::<f64>() * form.stride as f64;
-        match guess.filter(|guess| words(guess) <= budget) {
+        match guess.filter(|guess| self.tuning.arrays && words(guess) <= budget) {
             Some(guess) => {
                 Expected { entries, words: words(&guess), allowance: budget.max(3.0 * words(&guess)), guess }
             }
@@ -182,7 +183,7 @@ impl<'a> Lowerer<'a> {
             }
             _ => 1.0,
         };
-        let run = (run_length >= SHORTEST_RUNS).then(|| Run {
+        let run = (self.tuning.runs && run_length >= SHORTEST_RUNS).then(|| Run {
             key: (0..form.key_words).map(|_| self.variable("run_key", 0)).collect(),
             cell: self.variable("run_cell", Expr::Null),
             state: self.declare("run", &state),

@@ -56,17 +56,13 @@ pub struct Decision {
 }
 
 /// Lowers a placed program. The statistics guide its speed, and never its result.
-pub fn lower(program: &Program, statistics: &dyn Statistics) -> Module {
-    lower_with(program, statistics, Tuning::default())
-}
-
-pub fn lower_with(program: &Program, statistics: &dyn Statistics, tuning: Tuning) -> Module {
-    lowerer::Lowerer::new(program, statistics, tuning).into_module(program.root)
+pub fn lower(program: &Program, statistics: &dyn Statistics, tuning: Tuning) -> Module {
+    lower_measured(program, statistics, tuning, &[])
 }
 
 /// Lowers it with code that measures these loops, each on the [meter](rw_runtime::Watch::meters) at its position.
-pub fn lower_measured(program: &Program, statistics: &dyn Statistics, measured: &[TermId]) -> Module {
-    let mut lowerer = lowerer::Lowerer::new(program, statistics, Tuning::default());
+pub fn lower_measured(program: &Program, statistics: &dyn Statistics, tuning: Tuning, measured: &[TermId]) -> Module {
+    let mut lowerer = lowerer::Lowerer::new(program, statistics, tuning);
     lowerer.measured = measured;
     lowerer.into_module(program.root)
 }

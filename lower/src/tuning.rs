@@ -20,24 +20,35 @@ const WORK_PER_WORD: [f64; 2] = [8.0, 256.0];
 /// A loop of fewer steps leaves threads idle, so the loops inside it may be split too.
 const FEWEST_BUSY_STEPS: f64 = 16.0;
 
-/// Amounts of work, in units of about one arithmetic operation.
+/// Amounts of work are in units of about one arithmetic operation.
 #[derive(Clone, Copy, Debug)]
 pub struct Tuning {
     /// What repays optimising a small loop. A larger one needs more.
     pub optimised_work: f64,
     /// What repays handing part of a loop to another thread.
     pub part_work: f64,
+    /// Whether each of [`Tuning::OPTIONAL`] may be chosen.
+    pub arrays: bool,
+    pub runs: bool,
+    pub threads: bool,
 }
 
 impl Default for Tuning {
     fn default() -> Tuning {
-        Tuning { optimised_work: 500_000.0, part_work: 150_000.0 }
+        Tuning { optimised_work: 500_000.0, part_work: 150_000.0, ..Tuning::EAGER }
     }
 }
 
 impl Tuning {
     /// Treats every loop as a large one, so that tests reach the fast paths with small tables.
-    pub const EAGER: Tuning = Tuning { optimised_work: 0.0, part_work: 0.0 };
+    pub const EAGER: Tuning = Tuning { optimised_work: 0.0, part_work: 0.0, arrays: true, runs: true, threads: true };
+    /// The decisions that there is a way to do without.
+    pub const OPTIONAL: [&str; 3] = ["dictionary_to_array", "runs", "threads"];
+
+    pub fn without(is_disabled: impl Fn(&str) -> bool) -> Tuning {
+        let [arrays, runs, threads] = Tuning::OPTIONAL.map(|decision| !is_disabled(decision));
+        Tuning { arrays, runs, threads, ..Tuning::default() }
+    }
 }
 
 /// How a loop is divided: into at most `most_parts` parts, of at least `grain` steps.
@@ -87,7 +98,8 @@ impl Lowerer<'_> {
     /// How to divide a `Fold` or a `Build` among threads, if that is worth it.
     pub fn split(&self, term: TermId) -> Option<Split> {
         let (op @ (Op::Fold(..) | Op::Build(..)), &[count, body]) = self.terms.view(term) else { return None };
-        if self.surroundings.parallel || self.terms.as_int(count).is_some_and(|count| count < 2) {
+        if !self.tuning.threads || self.surroundings.parallel || self.terms.as_int(count).is_some_and(|count| count < 2)
+        {
             return None;
         }
         let work = self.estimator.work(self.terms, term);

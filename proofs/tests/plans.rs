@@ -50,7 +50,8 @@ fn elaborated(text: &str) -> Program {
 fn check_optimised(text: &str, rule: &str) -> (PlanCheck, bool) {
     let program = elaborated(text);
     let written = program.root;
-    let (plan, report) = rw_rewrites::optimise(program, &Shop, &rw_rewrites::Options { record_steps: true });
+    let (plan, report) =
+        rw_rewrites::optimise(program, &Shop, &rw_rewrites::Options { record_steps: true, ..Default::default() });
     (check_plan(written, &plan), report.steps.iter().any(|step| &*step.rule == rule))
 }
 

@@ -13,7 +13,7 @@ impl Rewriter<'_> {
             let mut args = this.terms.args(term).to_vec();
             args[2] = this.with_branches_merged(args[2], state);
             let after = this.terms.with_args(term, &args);
-            (after != term).then(|| this.step("merge_branches", term, after))
+            (after != term).then(|| this.step("merge_branches", term, after))?
         })
     }
 

@@ -71,8 +71,8 @@ pub fn built_in_inverses() -> &'static Terms {
     &TERMS
 }
 
-fn laws_of(rules: &[Rule]) -> Terms {
-    rw_syntax::elaborate_laws(rules.iter().map(|rule| &rule.law)).expect("the built-in rules are well typed")
+pub(crate) fn laws_of<'r>(rules: impl IntoIterator<Item = &'r Rule>) -> Terms {
+    rw_syntax::elaborate_laws(rules.into_iter().map(|rule| &rule.law)).expect("the built-in rules are well typed")
 }
 
 fn parsed(file: &str) -> ast::Module {

@@ -96,7 +96,7 @@ impl Rewriter<'_> {
             (self.terms.add(Op::Index, &[products, tile]), self.terms.prim(Prim::Add, &[start, column]));
         let element = self.terms.add(Op::Index, &[tile, position]);
         let after = self.with_fallback(element, term);
-        Some(self.step("matrix_product", term, after))
+        self.step("matrix_product", term, after)
     }
 
     fn flattened(&mut self, clauses: &[(Clause, TermId)], element: TermId) -> TermId {
@@ -139,7 +139,7 @@ impl Rewriter<'_> {
         let is_square = equal.into_iter().reduce(|a, b| self.terms.and(a, b))?;
         let original = self.terms.mark(Mark::Cold, term);
         let after = self.terms.if_else(is_square, after, original);
-        Some(self.step("solve_not_invert", term, after))
+        self.step("solve_not_invert", term, after)
     }
 
     /// Reads `X[row * width + var]`, where `X` is a solution behind its checks.

@@ -6,57 +6,81 @@ mod aggregate;
 mod branches;
 mod catalogue;
 mod dense;
+mod derivation;
+mod explore;
 mod fusion;
 mod memoise;
+mod misses;
 mod narrow;
+mod report;
 mod rewriter;
 mod saturate;
 mod simplify;
 mod walk;
 
-use rw_ir::{Program, Statistics, Step};
+use std::collections::BTreeSet;
+
+use rw_ir::{Name, Program, Statistics, TermId};
 
 pub use catalogue::{INVERSES, REPAIRS, Rule, built_in_inverses, catalogue, catalogue_laws, repair_laws};
+pub use explore::Explorer;
+pub use report::{JoinEdge, JoinTree, JoinedTable, Report};
 use rewriter::Rewriter;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// Whether to fill [`Report::steps`].
+    /// Whether to fill the [`Report`].
     pub record_steps: bool,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Report {
-    /// Their terms are in the arena of the optimised program.
-    pub steps: Vec<Step>,
-    /// Join trees chosen, budgets reached and the like, one sentence each.
-    pub notes: Vec<String>,
+    /// The rules that are not to be used.
+    pub disabled: BTreeSet<Name>,
 }
 
 /// Gives a placed program with the same result.
 pub fn optimise(program: Program, statistics: &dyn Statistics, options: &Options) -> (Program, Report) {
     let mut rewriter = Rewriter::new(program.terms, statistics, options);
-    let root = rewriter.simplify(program.root);
-    let root = rewriter.drop_dead_state(root);
-    let root = rewriter.count_by_summing(root);
-    // Stored groups hold positions, which would keep the lists that they come from.
-    let root = rewriter.reduce_groups(root);
-    let root = rewriter.saturate(root);
-    let root = rewriter.simplify(root);
-    let root = rewriter.reduce_groups(root);
-    let root = rewriter.drop_unused_fields(root);
-    let root = rewriter.fuse_reductions(root);
-    let root = rewriter.group_correlated(root);
-    let root = rewriter.memoise_by_key(root);
-    let root = rewriter.bin_by_thresholds(root);
-    let root = rewriter.use_dense_kernels(root);
-    let root = rewriter.push_down(root);
-    let root = rewriter.push_down_groups(root);
-    let root = rewriter.share_fallbacks(root);
-    let root = rewriter.work_per_owner(root);
-    let root = rewriter.index_joins(root);
-    let root = rewriter.share_scans(root);
-    let root = rewriter.memoise(root);
-    let root = rewriter.merge_branches(root);
-    rewriter.place(root)
+    let rewritten = rewriter.run_passes(program.root);
+    let root = rewriter.place(rewritten);
+    if options.record_steps {
+        rewriter.report.written_cost = rewriter.cost(program.root);
+        rewriter.report.steps = rewriter.derivation(program.root);
+    }
+    (Program { terms: rewriter.terms, root }, rewriter.report)
+}
+
+impl Rewriter<'_> {
+    fn prepare(&mut self, root: TermId) -> TermId {
+        let root = self.simplify_program(root);
+        let root = self.drop_dead_state(root);
+        let root = self.count_by_summing(root);
+        // Stored groups hold positions, which would keep the lists that they come from.
+        self.reduce_groups(root)
+    }
+
+    fn run_passes(&mut self, root: TermId) -> TermId {
+        let passes: [fn(&mut Self, TermId) -> TermId; _] = [
+            Self::prepare,
+            Self::saturate,
+            Self::simplify_program,
+            Self::reduce_groups,
+            Self::drop_unused_fields,
+            Self::fuse_reductions,
+            Self::group_correlated,
+            Self::memoise_by_key,
+            Self::bin_by_thresholds,
+            Self::use_dense_kernels,
+            Self::push_down,
+            Self::push_down_groups,
+            Self::share_fallbacks,
+            Self::work_per_owner,
+            Self::note_misses,
+            Self::index_joins,
+            Self::share_scans,
+            Self::memoise,
+            Self::merge_branches,
+        ];
+        passes.into_iter().fold(root, |root, pass| {
+            let rewritten = pass(self, root);
+            self.reach(rewritten)
+        })
+    }
 }

@@ -135,6 +135,6 @@ impl Rewriter<'_> {
         if self.terms.risk(term) != Risk::None {
             lookup = self.with_fallback(lookup, term);
         }
-        self.step("memoise", term, lookup)
+        self.step("memoise", term, lookup).unwrap_or(term)
     }
 }

@@ -14,12 +14,12 @@ impl Rewriter<'_> {
             let used = self.fields_used(root);
             let narrowed = self.rewrite(root, Terms::loops, |this, original, list| {
                 let narrow = this.with_only_fields(list, used.get(&original)?.as_ref()?)?;
-                Some(this.step("drop_unused_fields", list, narrow))
+                this.step("drop_unused_fields", list, narrow)
             });
             if narrowed == root {
                 return root;
             }
-            root = self.simplify(narrowed);
+            root = self.simplify_program(narrowed);
         }
     }
 

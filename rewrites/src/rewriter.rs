@@ -1,12 +1,15 @@
 //! What all the passes share: the terms, the estimates and the record of steps.
 
-use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use rw_ir::{
-    Clause, Comprehension, Estimator, Extent, Mark, Monoid, Name, Op, Prim, Program, Risk, Stage, Statistics, Step,
-    TermId, Terms, Type, Var,
+    Clause, Comprehension, Estimator, Extent, Hoisted, Mark, Monoid, Name, Op, Prim, Program, Risk, Statistics, TermId,
+    Terms, Type, Var,
 };
 
 use crate::catalogue::rule_named;
+use crate::derivation::{Journal, Use};
 use crate::{Options, Report};
 
 pub(crate) type Clauses = [(Clause, TermId)];
@@ -23,43 +26,61 @@ pub(crate) struct Rewriter<'a> {
     pub simplified: FxHashMap<TermId, TermId>,
     /// What the pass that is running has made of each term so far.
     pub rewritten: FxHashMap<TermId, TermId>,
-    recording: bool,
+    /// `None` unless steps are recorded.
+    pub journal: Option<Journal>,
+    pub disabled: BTreeSet<Name>,
+    /// How many of the laws in `terms` the program states. Any others are from the catalogue.
+    pub own_laws: usize,
+    /// The names that the program itself gives.
+    written_names: FxHashSet<Name>,
 }
 
 impl<'a> Rewriter<'a> {
     pub fn new(terms: Terms, statistics: &'a dyn Statistics, options: &Options) -> Self {
         let (report, simplified, rewritten) = Default::default();
         Rewriter {
+            own_laws: terms.laws.len(),
+            written_names: terms.named().map(|(_, name)| name.clone()).collect(),
             terms,
             estimator: Estimator::new(statistics),
             report,
             simplified,
             rewritten,
-            recording: options.record_steps,
+            journal: options.record_steps.then(Journal::default),
+            disabled: options.disabled.clone(),
         }
     }
 
-    /// Records a use of a rule, and gives `after`.
-    pub fn step(&mut self, rule: &str, before: TermId, after: TermId) -> TermId {
-        self.step_of(|| (rule_named(rule).stage, rule.into()), before, after)
+    pub fn allows(&self, rule: &str) -> bool {
+        !self.disabled.contains(rule)
     }
 
-    /// Likewise for any rule. Its stage and name are asked for only if steps are recorded.
-    pub fn step_of(&mut self, rule: impl FnOnce() -> (Stage, Name), before: TermId, after: TermId) -> TermId {
+    /// Records a use of a rule and gives `after`, unless the rule is disabled.
+    pub fn step(&mut self, rule: &str, before: TermId, after: TermId) -> Option<TermId> {
+        self.allows(rule).then_some(())?;
         self.terms.inherit_name(after, before);
-        if self.recording {
-            let (stage, rule) = rule();
-            let cost = self.estimator.work(&self.terms, after) * self.evaluations(after);
-            self.report.steps.push(Step { stage, rule, before, after, cost });
+        self.show(rule, before, after);
+        Some(after)
+    }
+
+    /// Only records a use.
+    pub fn show(&mut self, rule: &str, before: TermId, after: TermId) {
+        if let Some(journal) = &mut self.journal {
+            journal.record(Use::new(rule_named(rule).stage, rule, before, after));
         }
-        after
+    }
+
+    /// Records that the whole program is now `root`, and gives it.
+    pub fn reach(&mut self, root: TermId) -> TermId {
+        self.journal.iter_mut().for_each(|journal| journal.reach(root));
+        root
     }
 
     /// Runs `explore` without recording its steps, since its result may not be used.
     pub fn unrecorded<T>(&mut self, explore: impl FnOnce(&mut Self) -> T) -> T {
-        let recording = std::mem::replace(&mut self.recording, false);
+        let journal = self.journal.take();
         let result = explore(self);
-        self.recording = recording;
+        self.journal = journal;
         result
     }
 
@@ -72,14 +93,26 @@ impl<'a> Rewriter<'a> {
         made
     }
 
-    pub fn place(mut self, root: TermId) -> (Program, Report) {
-        let mut program = Program { terms: self.terms, root };
-        let hoisted = rw_ir::place(&mut program);
+    pub fn place(&mut self, root: TermId) -> TermId {
+        let (placed, hoisted) = self.placed(root);
+        self.journal.iter_mut().for_each(|journal| journal.hoisted.clone_from(&hoisted));
+        placed
+    }
+
+    /// The estimated work of a program, if it were placed as it is.
+    pub fn cost(&mut self, root: TermId) -> f64 {
+        let (placed, _) = self.placed(root);
+        self.estimator.work(&self.terms, placed)
+    }
+
+    /// The graph does not say where a `let` was written, so without `hoist` what the user named may still leave a loop.
+    fn placed(&mut self, root: TermId) -> (TermId, Vec<Hoisted>) {
+        let mut program = Program { terms: std::mem::take(&mut self.terms), root };
+        let may_leave =
+            |name: Option<&Name>| self.allows("hoist") || name.is_some_and(|name| self.written_names.contains(name));
+        let hoisted = rw_ir::place_sparingly(&mut program, &may_leave);
         self.terms = program.terms;
-        for left in hoisted.iter().rev() {
-            self.step("hoist", left.term, left.term);
-        }
-        (Program { terms: self.terms, root: program.root }, self.report)
+        (program.root, hoisted)
     }
 
     pub fn size(&self, term: TermId) -> f64 {
@@ -88,11 +121,6 @@ impl<'a> Rewriter<'a> {
 
     pub fn trips(&self, var: Var) -> f64 {
         self.estimator.trips(&self.terms, var).max(1.0)
-    }
-
-    /// How often a term is evaluated, if it leaves every loop that it can.
-    pub fn evaluations(&self, term: TermId) -> f64 {
-        self.estimator.evaluations(&self.terms, self.terms.free(term))
     }
 
     /// How often each clause is reached, and last the body, in one evaluation of a fold.

@@ -19,11 +19,17 @@ pub enum Assertion {
 /// What `rw explain --format json` prints.
 #[derive(Deserialize)]
 pub struct Explanation {
+    summary: Summary,
     steps: Vec<Step>,
     notes: Vec<String>,
     layout: Vec<String>,
     plan: String,
     scans: BTreeMap<String, Option<u64>>,
+}
+
+#[derive(Deserialize)]
+struct Summary {
+    not_optimised: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -56,7 +62,9 @@ impl Explanation {
     }
 
     fn text(&self) -> String {
-        [&self.notes[..], &self.layout, std::slice::from_ref(&self.plan)].concat().join("\n")
+        [&self.notes[..], &self.summary.not_optimised, &self.layout, std::slice::from_ref(&self.plan)]
+            .concat()
+            .join("\n")
     }
 }
 

@@ -24,7 +24,7 @@ pub fn placed(terms: Terms, root: TermId) -> Program {
 }
 
 pub fn compiled(back_end: BackEnd, program: &Program, statistics: &dyn Statistics, tuning: Tuning) -> Compiled {
-    back_end.1(&rw_lower::lower_with(program, statistics, tuning)).unwrap_or_else(|error| panic!("{error}"))
+    back_end.1(&rw_lower::lower(program, statistics, tuning)).unwrap_or_else(|error| panic!("{error}"))
 }
 
 /// Whether two values differ at most by this share of each real.

@@ -38,7 +38,7 @@ fn with_ints(ints: &[i64]) -> Table {
 }
 
 fn rules(program: &Program, believed: &Believed) -> Vec<&'static str> {
-    rw_lower::lower(program, believed).decisions.iter().map(|decision| decision.rule).collect()
+    rw_lower::lower(program, believed, Tuning::default()).decisions.iter().map(|decision| decision.rule).collect()
 }
 
 #[test]

@@ -7,10 +7,9 @@ use crate::{Clause, Extent, Monoid, Op, TermId, Var};
 
 impl Printer<'_> {
     pub(super) fn binder(&mut self, term: TermId) -> Doc {
-        let (op, args) = self.terms.view(term);
-        match op {
-            Op::Build(var, _) => self.comprehension(None, vec![(Clause::For(*var), args[0])], args[1]),
-            Op::Fold(monoid, _) => self.comprehension(Some(monoid), Vec::new(), term),
+        match self.terms.op(term) {
+            Op::Build(..) => self.comprehension(None, term),
+            Op::Fold(monoid, _) => self.comprehension(Some(monoid), term),
             _ => block("do", self.statements(term)),
         }
     }
@@ -22,6 +21,9 @@ impl Printer<'_> {
             lines.extend(self.binding(var, value));
             bound.push(var);
             term = body;
+        }
+        if matches!(self.terms.op(term), Op::Loop { .. } | Op::While { .. }) {
+            self.bind(term);
         }
         match self.terms.view(term) {
             (&Op::Loop { index, state }, &[count, initial, next]) => {
@@ -65,7 +67,7 @@ impl Printer<'_> {
         Some(text(format!("let {} = ", self.name(var))).append(self.expression(value)))
     }
 
-    fn range(&mut self, var: Var, count: TermId) -> Doc {
+    pub(super) fn range(&mut self, var: Var, count: TermId) -> Doc {
         let source = match self.terms.op(count) {
             Op::Rows(table) => text(self.terms.schema(*table).name.as_ref()),
             _ => self.call("range", &[count]),
@@ -73,18 +75,34 @@ impl Printer<'_> {
         text(format!("for {} in ", self.name(var))).append(source)
     }
 
-    /// Placement takes a fold apart into nested terms, which read better as clauses again.
-    fn comprehension(&mut self, monoid: Option<&Monoid>, mut pending: Vec<(Clause, TermId)>, mut body: TermId) -> Doc {
-        let terms = self.terms;
-        let (mut clauses, mut bound) = (Vec::new(), Vec::new());
-        loop {
-            for (clause, operand) in pending.drain(..) {
-                bound.extend(clause.variable());
-                clauses.push(match clause {
-                    Clause::For(var) => self.range(var, operand),
-                    Clause::If => text("if ").append(self.expression(operand)),
-                });
+    /// Starts the scope of a binder's variables, and gives its clauses.
+    pub(super) fn enter(&mut self, binder: TermId) -> Vec<Doc> {
+        self.bind(binder);
+        let clauses = match self.terms.view(binder) {
+            (&Op::Build(var, _), args) => vec![(Clause::For(var), args[0])],
+            _ => self.terms.comprehension(binder).map(|fold| fold.clauses).unwrap_or_default(),
+        };
+        let (mut docs, mut rest) = (Vec::new(), &clauses[..]);
+        while let Some((&(clause, operand), after)) = rest.split_first() {
+            if let Some((doc, after)) = self.over_join(binder, rest) {
+                docs.push(doc);
+                rest = after;
+                continue;
             }
+            docs.push(match clause {
+                Clause::For(var) => self.over_list(binder, var, operand).unwrap_or_else(|| self.range(var, operand)),
+                Clause::If => text("if ").append(self.expression(operand)),
+            });
+            rest = after;
+        }
+        docs
+    }
+
+    /// Placement takes a fold apart into nested terms, which read better as clauses again.
+    fn comprehension(&mut self, monoid: Option<&Monoid>, whole: TermId) -> Doc {
+        let terms = self.terms;
+        let (mut clauses, mut bound, mut body) = (Vec::new(), Vec::new(), whole);
+        loop {
             body = match terms.view(body) {
                 (&Op::Let { var, .. }, &[value, rest]) => {
                     clauses.extend(self.binding(var, value));
@@ -92,17 +110,26 @@ impl Printer<'_> {
                     rest
                 }
                 (Op::If, &[condition, rest, none]) if monoid.is_some_and(|monoid| terms.is_identity(monoid, none)) => {
-                    pending.push((Clause::If, condition));
+                    clauses.push(text("if ").append(self.expression(condition)));
                     rest
                 }
-                (Op::Fold(own, kinds), [operands @ .., rest])
-                    if Some(own) == monoid && (clauses.is_empty() || self.subject.is_none()) =>
+                (op, &[.., rest])
+                    if body == whole
+                        || (self.subject.is_none() && matches!(op, Op::Fold(own, _) if Some(own) == monoid)) =>
                 {
-                    pending.extend(kinds.iter().copied().zip(operands.iter().copied()));
-                    *rest
+                    clauses.extend(self.enter(body));
+                    bound.extend(op.binders().into_iter().map(|(var, _)| var));
+                    rest
                 }
                 _ => break,
             };
+        }
+        if let Op::Build(var, Extent::Keys(_)) = *terms.op(whole)
+            && self.features(var).is_some()
+        {
+            clauses.insert(0, text(format!("{}: ", self.name(var))).append(self.expression(body)));
+            self.release(bound);
+            return bracketed("{", RcDoc::intersperse(clauses, RcDoc::line()), "}");
         }
         let (open, element, close) = match (monoid, terms.view(body)) {
             (None, _) => ("[".into(), body, "]"),

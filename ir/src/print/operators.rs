@@ -2,7 +2,7 @@
 
 use pretty::RcDoc;
 
-use super::{Doc, ELEMENTS_SHOWN, Grip, Printer, field_name, listed, real, selector, text};
+use super::{Doc, ELEMENTS_SHOWN, Grip, Printer, field_name, listed, real, selector, text, unbroken_if_short};
 use crate::{Extent, Mark, Monoid, Op, Prim, TermId, Type};
 
 impl Printer<'_> {
@@ -13,6 +13,15 @@ impl Printer<'_> {
             (Op::Int(value), _) if *value < 0 => return (text(value.to_string()), Grip::Sign),
             (Op::Prim(prim), _) => return self.primitive(*prim, args),
             (Op::If, &[condition, then, otherwise]) => return self.conditional(condition, then, otherwise),
+            (Op::IsSome | Op::Unwrap, &[found])
+                if self.subject.is_some()
+                    && let (Op::Get, &[entries, key]) = terms.view(found) =>
+            {
+                if *op == Op::IsSome {
+                    return self.infix(key, "in", entries, Grip::Comparison);
+                }
+                self.operand(entries, Grip::Atom).append("[").append(self.expression(key)).append("]")
+            }
             (Op::IsSome, &[value]) => return (self.operand(value, Grip::Sum).append(" is not null"), Grip::Comparison),
             (Op::Combine(Monoid::Concat), _) => self.call("concat", args),
             (Op::Combine(monoid), &[a, b]) if Monoid::addition(terms.ty(a)).as_ref() == Some(monoid) => {
@@ -20,7 +29,7 @@ impl Printer<'_> {
             }
             (Op::Combine(monoid), _) => self.call(super::loops::reduction(monoid), args),
             (Op::Mark(Mark::Cold), _) => text("as_written(…)"),
-            (Op::Some | Op::Unwrap | Op::Cast(_) | Op::Mark(_), &[value]) => self.operand(value, Grip::Atom),
+            (Op::Some | Op::Unwrap | Op::Cast(_) | Op::Mark(_), &[value]) => return self.gripped(value),
             (Op::Otherwise, &[attempt, fallback]) => return self.infix(attempt, "on_error", fallback, Grip::Or),
 
             (Op::Bool(value), _) => text(value.to_string()),
@@ -47,7 +56,14 @@ impl Printer<'_> {
             }
             (Op::Dense(kernel), _) => self.call(&format!("{kernel:?}").to_lowercase(), args),
             (Op::Fail(..), _) => text("fail(…)"),
-            (Op::Tuple, _) => listed("(", self.expressions(args), if args.len() == 1 { ",)" } else { ")" }),
+            (Op::Tuple, _) => {
+                let fields = if self.subject.is_some() {
+                    self.elements(args, |_| String::new())
+                } else {
+                    self.expressions(args)
+                };
+                listed("(", fields, if args.len() == 1 { ",)" } else { ")" })
+            }
             (Op::Record(names), _) => {
                 let fields = self.elements(args, |at| format!("{} = ", field_name(&names[at])));
                 listed("{", fields, "}")
@@ -64,7 +80,7 @@ impl Printer<'_> {
             (Op::List(Extent::Keys(keys)), _) => {
                 listed("{", self.elements(args, |at| format!("{:?}: ", keys[at])), "}")
             }
-            (Op::List(_), _) => listed("[", self.elements(args, |_| String::new()), "]"),
+            (Op::List(_), _) => unbroken_if_short(listed("[", self.elements(args, |_| String::new()), "]")),
             (Op::At | Op::Index, &[list, position]) => {
                 self.operand(list, Grip::Atom).append("[").append(self.expression(position)).append("]")
             }
@@ -136,7 +152,10 @@ impl Printer<'_> {
         {
             return self.infix(*tested, "??", otherwise, Grip::Coalesce);
         }
-        let head = text("if ").append(self.expression(condition)).append(" then");
+        // The test before a fallback is long, and no part of what the program says.
+        let is_check = self.subject.is_some() && *terms.op(otherwise) == Op::Mark(Mark::Cold);
+        let head =
+            text("if ").append(if is_check { text("accurate(…)") } else { self.expression(condition) }).append(" then");
         let then = RcDoc::line().append(self.expression(then)).nest(2);
         let otherwise = RcDoc::line().append("else ").append(self.expression(otherwise));
         (head.append(then).append(otherwise).group(), Grip::Open)

@@ -95,6 +95,6 @@ impl Rewriter<'_> {
             let lookup = if is_risky { self.with_fallback(lookup, member) } else { lookup };
             self.step("group_once", member, lookup)
         };
-        Some(members.iter().zip(found).map(lookup).collect())
+        members.iter().zip(found).map(lookup).collect()
     }
 }

@@ -19,7 +19,9 @@ impl Rewriter<'_> {
             let all_accurate = this.terms.fold(Monoid::All, &each, accurate);
             let (expanded, fallback) = (this.tabulate(&features, expanded), this.terms.mark(Mark::Cold, direct));
             let table = this.terms.if_else(all_accurate, expanded, fallback);
-            Some(this.look_up(table, &features))
+            this.terms.name_term(table, "checked".into());
+            let lookup = this.look_up(table, &features);
+            this.step("scan_once_for_all", term, lookup)
         })
     }
 }

@@ -33,7 +33,7 @@ impl Rewriter<'_> {
         let entry = self.terms.add(Op::Entry, &[key, value]);
         let after = self.terms.fold(fold.monoid, &clauses, entry);
         let after = if self.is_risky(term) { self.with_fallback(after, term) } else { after };
-        Some(self.step("push_down_groups", term, after))
+        self.step("push_down_groups", term, after).inspect(|_| self.note_flows(&join, &plan))
     }
 
     fn single_block(&mut self, product: TermId, join: &Join) -> Option<Block> {

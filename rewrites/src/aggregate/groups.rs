@@ -76,7 +76,7 @@ impl Rewriter<'_> {
             let Some(groups) = self.hot_terms(root).into_iter().filter(is_new).min() else { return root };
             tried.push(groups);
             if let Some(reduced) = self.at_source_of(groups, |this| this.with_groups_reduced(root, groups)) {
-                root = self.simplify(reduced);
+                root = self.simplify_program(reduced);
             }
         }
     }
@@ -112,7 +112,7 @@ impl Rewriter<'_> {
         if self.terms.reachable(result).contains(&groups) {
             return None;
         }
-        self.step("reduce_groups", groups, reduced);
+        self.step("reduce_groups", groups, reduced)?;
         Some(if is_risky { self.with_fallback(result, root) } else { result })
     }
 

@@ -17,11 +17,16 @@ impl Rewriter<'_> {
 
     fn index_join(&mut self, term: TermId) -> Option<TermId> {
         self.terms.comprehension(term)?.clauses.iter().find_map(|&(_, test)| self.equality(test))?;
-        let ordered = self.order_joins(term).map_or(term, |after| self.step("order_joins", term, after));
+        let ordered = self.order_joins(term).and_then(|after| self.step("order_joins", term, after)).unwrap_or(term);
         let mut is_risky = false;
-        let indexed = self.with_indexes(ordered, &mut is_risky)?;
+        let Some(indexed) = self.with_indexes(ordered, &mut is_risky).filter(|_| self.allows("index_join")) else {
+            return Some(ordered);
+        };
+        if indexed != ordered {
+            self.note_lookups(ordered);
+        }
         let indexed = if is_risky { self.with_fallback(indexed, term) } else { indexed };
-        Some(self.step("index_join", ordered, indexed))
+        self.step("index_join", ordered, indexed)
     }
 
     /// Puts the largest relation first, and after that only ones that an equality links to those before.
@@ -114,7 +119,7 @@ impl Rewriter<'_> {
             return None;
         }
         *is_risky |= moves_a_risk;
-        self.terms.name_term(index, "index".into());
+        self.name_after(index, count, "index");
         let matches = self.terms.add(Op::Unwrap, &[found]);
         let count = self.terms.length(matches);
         let position = self.terms.fresh_index(count, "match");

@@ -1,6 +1,6 @@
 //! A fold's clauses, read as filtered relations that are joined on equal keys.
 
-use rw_ir::{Clause, Op, Prim, TermId, Var};
+use rw_ir::{Clause, Name, Op, Prim, TermId, Var};
 
 use crate::Rewriter;
 use crate::rewriter::Clauses;
@@ -16,6 +16,12 @@ pub(super) struct Join {
     pub relations: Vec<Relation>,
     /// For each set of values that must be equal, each relation's member of it, if it has one.
     pub keys: Vec<Vec<Option<TermId>>>,
+}
+
+#[derive(PartialEq)]
+pub(crate) enum JoinFault {
+    NoEquality,
+    Cycle,
 }
 
 impl Join {
@@ -41,7 +47,7 @@ impl Rewriter<'_> {
         (0..vars.len()).filter(|&at| self.terms.mentions(term, vars[at])).collect()
     }
 
-    pub(super) fn equality(&self, test: TermId) -> Option<[TermId; 2]> {
+    pub fn equality(&self, test: TermId) -> Option<[TermId; 2]> {
         if let (Op::Prim(Prim::Eq), &[a, b]) = self.terms.view(test) { Some([a, b]) } else { None }
     }
 
@@ -89,12 +95,30 @@ impl Rewriter<'_> {
         Some(Join { relations, keys })
     }
 
-    /// What `rw explain` calls a relation.
-    pub(super) fn relation_name(&self, relation: &Relation) -> String {
-        match self.terms.view(relation.count) {
-            (Op::Rows(table), _) => self.terms.schema(*table).name.to_string(),
-            (Op::Len, &[list]) if let Some(name) = self.terms.term_name(list) => name.to_string(),
-            _ => self.terms.var_name(relation.var).to_string(),
+    /// The name of the table or list that a count is the length of.
+    pub fn rows_name(&self, count: TermId) -> Option<&Name> {
+        match self.terms.view(count) {
+            (Op::Rows(table), _) => Some(&self.terms.schema(*table).name),
+            (Op::Len, &[list]) => self.terms.term_name(list),
+            _ => None,
+        }
+    }
+
+    /// Names a term for what it is, and for the table or list that it is made from.
+    pub(super) fn name_after(&mut self, term: TermId, count: TermId, kind: &str) {
+        let name = self.rows_name(count).map_or_else(|| kind.to_owned(), |rows| format!("{rows}_{kind}"));
+        self.terms.name_term(term, name.into());
+    }
+
+    /// Why a sum over these clauses is not pushed down, whatever its terms are.
+    pub fn fault_of_join(&mut self, clauses: &Clauses) -> Option<JoinFault> {
+        let Some(join) = self.join_of(clauses) else { return Some(JoinFault::NoEquality) };
+        let is_linked = |at: usize| join.keys.iter().any(|members| members[at].is_some());
+        let is_product = !(0..join.relations.len()).all(is_linked);
+        if super::tree::join_trees(&join).is_empty() {
+            Some(JoinFault::Cycle)
+        } else {
+            is_product.then_some(JoinFault::NoEquality)
         }
     }
 }

@@ -35,7 +35,7 @@ impl Rewriter<'_> {
             let after = this.close_scan(term, &fold);
             // A table also has the keys of the rows that take another branch.
             let after = if this.terms.risk(term) == Risk::None { after } else { this.with_fallback(after, term) };
-            Some(this.step("memoise_by_key", term, after))
+            this.step("memoise_by_key", term, after)
         })
     }
 

@@ -9,8 +9,11 @@ mod join;
 mod keys;
 mod monomial;
 mod owners;
+mod pictures;
 mod push_down;
 mod scans;
 mod thresholds;
 mod tree;
 mod views;
+
+pub(crate) use join::JoinFault;

@@ -78,7 +78,7 @@ impl Rewriter<'_> {
         let after = self.close_scan(term, &Comprehension { body, ..fold });
         // The tables also have the rows that join nothing.
         let after = if self.terms.risk(term) == Risk::Fault { self.with_fallback(after, term) } else { after };
-        Some(self.step("memoise_by_row", term, after))
+        self.step("memoise_by_row", term, after)
     }
 
     fn with_row_tables(&mut self, term: TermId, scan: &Scan, done: &mut FxHashMap<TermId, TermId>) -> TermId {
@@ -219,7 +219,7 @@ impl Rewriter<'_> {
         let sums = self.terms.fixed_list(&sums);
         let after = self.look_up(sums, &[feature]);
         let after = if self.is_risky(term) { self.with_fallback(after, term) } else { after };
-        Some(self.step("spread", term, after))
+        self.step("spread", term, after)
     }
 
     /// The sums of each value times the weight, as a list.

@@ -1,13 +1,14 @@
 //! Collects the batches of sums over each join, and replaces each sum by a lookup in the batch's views.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
-use rw_ir::{Comprehension, Monoid, Prim, TermId, Type, Var};
+use rw_ir::{Comprehension, Monoid, Name, Prim, TermId, Type, Var};
 
 use super::join::Join;
 use super::monomial::{Axis, Factor, Segment};
-use super::tree::{Block, Plan, View, join_trees};
+use super::tree::{Block, View, join_trees};
 use super::views::ViewWriter;
 use crate::Rewriter;
 use crate::rewriter::MOST_CELLS;
@@ -75,7 +76,9 @@ impl Rewriter<'_> {
         let join =
             self.join_of(&fold.clauses).filter(|join| !join_trees(join).is_empty() && self.may_read_more(&fold))?;
         let axes = self.axes_of(fold.body, &features, &join)?;
-        Some(Sum { fold, join, features, axes })
+        let is_split = axes.iter().any(|axis| axis.segments.len() > 1);
+        let is_allowed = self.allows(rule_for(&join)) && (!is_split || self.allows("split_by_owner"));
+        is_allowed.then_some(Sum { fold, join, features, axes })
     }
 
     fn push_batch(&mut self, members: &[TermId]) -> Option<Vec<TermId>> {
@@ -88,33 +91,57 @@ impl Rewriter<'_> {
         }
         let (join, blocks) = (&sums[0].join, blocks.into_iter().collect_vec());
         let plan = self.cheapest_plan(join, &blocks, &(0..join.relations.len()).collect_vec())?;
-        self.note_plan(join, &plan, members.len());
-
+        let rule = rule_for(join);
         let mut writer = ViewWriter { join, plan: &plan, written: BTreeMap::new() };
-        let mut totals = BTreeMap::new();
+        let (mut totals, mut scans) = (BTreeMap::new(), Vec::new());
         for (block, &root) in blocks.iter().zip(&plan.roots) {
             let view = View { of: root, towards: None };
-            let sums = writer.view(self, view);
-            totals.insert(block.clone(), writer.block_in(self, sums, view, block));
+            scans.push(writer.view(self, view));
+            totals.insert(block.clone(), writer.block_in(self, scans[scans.len() - 1], view, block));
         }
         // Views also read the rows that join nothing.
         let is_risky = members.iter().any(|&member| self.is_risky(member));
-        let lookups = members.iter().zip(&sums).map(|(&member, sum)| {
-            let element = self.choose_block(&sum.axes, &mut Choice::new(), self.terms.ty(member).clone(), &totals);
-            let mut vars = sum.features.clone();
+        let (mut results, mut reads) = (members.to_vec(), Vec::new());
+        for (at, sum) in sums.iter().enumerate().sorted_by_key(|(_, sum)| Reverse(sum.features.len())) {
+            let element = self.choose_block(&sum.axes, &mut Choice::new(), self.terms.ty(members[at]).clone(), &totals);
+            let mut vars = if self.allows("memoise") { sum.features.clone() } else { Vec::new() };
             self.sort_by_nesting(&mut vars);
-            let table = self.tabulate(&vars, element);
-            self.terms.name_term(table, "moments".into());
-            let mut lookup = self.look_up(table, &vars);
+            let [written, table] = [members[at], element].map(|element| self.tabulate(&vars, element));
+            let is_split = sum.axes.iter().any(|axis| axis.segments.len() > 1);
+            let read = if is_split { "split_by_owner" } else { rule };
+            results[at] = self.look_up(table, &vars);
+            if !vars.is_empty() {
+                let name = self.unused_name("moments");
+                [written, table].into_iter().for_each(|table| self.terms.name_term(table, name.clone()));
+            }
             if is_risky {
-                lookup = self.with_fallback(lookup, member);
+                results[at] = self.with_fallback(results[at], members[at]);
             }
-            if sum.axes.iter().any(|axis| axis.segments.len() > 1) {
-                self.step("split_by_owner", member, element);
+            if is_risky || vars.is_empty() {
+                reads.push((read, members[at], results[at]));
+            } else {
+                let lookup = self.look_up(written, &vars);
+                self.step("memoise", members[at], lookup)?;
+                reads.push((read, written, table));
             }
-            self.step(if join.relations.len() > 1 { "push_down" } else { "scan_once_for_all" }, member, lookup)
-        });
-        Some(lookups.collect())
+        }
+        if members.len() > 1 || reads[0].0 != rule {
+            let scans = scans.into_iter().unique().collect_vec();
+            let (batch, scans) =
+                (self.terms.tuple(members), if let [only] = scans[..] { only } else { self.terms.tuple(&scans) });
+            self.show(rule, batch, scans);
+        }
+        for (rule, before, after) in reads {
+            self.step(rule, before, after)?;
+        }
+        self.note_flows(join, &plan);
+        Some(results)
+    }
+
+    fn unused_name(&self, base: &str) -> Name {
+        let taken: BTreeSet<_> = self.terms.named().map(|(_, name)| &**name).collect();
+        let mut names = std::iter::once(base.to_owned()).chain((2..).map(|number| format!("{base}{number}")));
+        names.find(|name| !taken.contains(&**name)).unwrap_or_default().into()
     }
 
     /// Branches on the segment of each axis, down to an element of one block.
@@ -172,17 +199,8 @@ impl Rewriter<'_> {
         let list = self.terms.fixed_list(&literals);
         self.terms.at(list, position)
     }
+}
 
-    fn note_plan(&mut self, join: &Join, plan: &Plan, sums: usize) {
-        let name = |at: usize| self.relation_name(&join.relations[at]);
-        let flows = plan
-            .views
-            .keys()
-            .filter_map(|view| Some(format!("{} → {}", name(view.of), name(view.towards?))))
-            .join(", ");
-        if !flows.is_empty() {
-            let roots = plan.roots.iter().unique().map(|&root| name(root)).join(" and ");
-            self.report.notes.push(format!("A batch of {sums} over a join flows {flows}, and is totalled at {roots}."));
-        }
-    }
+fn rule_for(join: &Join) -> &'static str {
+    if join.relations.len() > 1 { "push_down" } else { "scan_once_for_all" }
 }

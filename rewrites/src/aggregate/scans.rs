@@ -67,11 +67,18 @@ impl Rewriter<'_> {
         let keeps_rows = matches!(self.terms.op(fold), Op::Fold(Monoid::Concat | Monoid::Disjoint, _));
         // The tests around a `while` are in its condition, but those around a count are not.
         let is_unbounded = self.dependent_parts(fold, &short).into_iter().any(|part| self.terms.is_unbounded(part));
-        if cells > MOST_ACCUMULATORS || keeps_rows || is_unbounded { Vec::new() } else { short }
+        if cells > MOST_ACCUMULATORS || keeps_rows || is_unbounded || !self.allows("scan_once_for_all") {
+            Vec::new()
+        } else {
+            short
+        }
     }
 
     pub fn share_scan(&mut self, folds: &[TermId]) -> Option<Vec<TermId>> {
         let shorts: Vec<_> = folds.iter().map(|&fold| self.short_variables(fold)).collect();
+        if folds.len() > 1 && !self.allows("share_scan") {
+            return Some(folds.iter().map(|&fold| self.share_scan(&[fold]).map_or(fold, |own| own[0])).collect());
+        }
         if folds.len() == 1 && shorts[0].is_empty() {
             return None;
         }
@@ -79,7 +86,7 @@ impl Rewriter<'_> {
         let members = members.collect::<Option<_>>()?;
         let (shared, paths) = self.merge_scans(members);
         let shared = self.close(&shared);
-        self.terms.name_term(shared, "scan".into());
+        self.name_after(shared, self.terms.args(folds[0])[0], "scan");
         // The scan also computes what the program might not have reached.
         let is_risky = folds.iter().any(|&fold| self.is_risky(fold));
         let mut results = folds.to_vec();
@@ -89,7 +96,7 @@ impl Rewriter<'_> {
                 result = self.with_fallback(result, folds[at]);
             }
             results[at] =
-                self.step(if shorts[at].is_empty() { "share_scan" } else { "scan_once_for_all" }, folds[at], result);
+                self.step(if shorts[at].is_empty() { "share_scan" } else { "scan_once_for_all" }, folds[at], result)?;
         }
         Some(results)
     }

@@ -26,7 +26,7 @@ impl Rewriter<'_> {
             }
             let after = (0..fold.clauses.len()).find_map(|at| this.histogram(&fold, at))?;
             let after = if this.is_risky(term) { this.with_fallback(after, term) } else { after };
-            Some(this.step("histogram", term, after))
+            this.step("histogram", term, after)
         })
     }
 

@@ -63,9 +63,12 @@ impl Rewriter<'_> {
             let fused = self.terms.if_else(test, result, fallback);
             if let Some((mapper, separated)) = &member.derivation {
                 self.note_repair(member.term, mapper, separated);
-                let is_shifted = separated.leaves.iter().any(|leaf| matches!(leaf.repair, Repair::Shift(_)));
-                self.step(if is_shifted { "carry_moments" } else { "repair_by_scaling" }, member.term, result);
             }
+            self.show(
+                member.derivation.as_ref().map_or("share_scan", |(_, separated)| separated.rule()),
+                member.term,
+                fused,
+            );
             self.terms.inherit_name(fused, member.term);
             last.insert(member.term, fused);
         }

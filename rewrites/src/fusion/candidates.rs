@@ -43,7 +43,7 @@ impl Rewriter<'_> {
                 Some(split) => ("sum_of_records", split),
                 None => ("sum_of_vectors", this.sum_of_vectors(term)?),
             };
-            Some(this.step(rule, term, split))
+            this.step(rule, term, split)
         })
     }
 

@@ -1,7 +1,6 @@
 //! Finds the inverse of an operation on a row's value, among those that are stated as text.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 use rw_ir::{Inverse, Op, Prim, TermId};
 
 use super::mapper::Mapper;
@@ -14,14 +13,8 @@ type Arguments = Vec<(TermId, TermId)>;
 impl Rewriter<'_> {
     /// The built-in inverses, in the program's arena.
     pub(super) fn copy_built_in_inverses(&mut self) -> Vec<Inverse> {
-        let (stated, mut copies) = (built_in_inverses(), FxHashMap::default());
-        let mut copy = |root| {
-            for part in stated.reachable(root) {
-                let args = stated.args(part).iter().map(|arg| copies[arg]).collect_vec();
-                copies.insert(part, self.terms.add(stated.op(part).clone(), &args));
-            }
-            copies[&root]
-        };
+        let stated = built_in_inverses();
+        let mut copy = |term| self.terms.import(stated, term);
         let copied = |own: &Inverse| {
             let [function, argument, inverse, result, condition] =
                 [own.function, own.argument, own.inverse, own.result, own.condition].map(&mut copy);

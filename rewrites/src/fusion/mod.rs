@@ -36,29 +36,26 @@ fn is_arithmetic(terms: &Terms, term: TermId) -> bool {
 
 impl Rewriter<'_> {
     pub fn fuse_reductions(&mut self, root: TermId) -> TermId {
-        let mut root = self.split_dependent_sums(root);
+        let split = self.split_dependent_sums(root);
+        let mut root = self.reach(split);
         // Fusing some reductions rewrites those that use them, so they are looked for again each time.
         let mut tried = FxHashSet::default();
         while let Some(folds) = self.next_reductions(root, &mut tried) {
             let members = self.members(&folds);
-            if members.iter().any(|member| member.derivation.is_some()) {
-                root = self.at_source_of(folds[0], |this| this.in_blocks(root, &members));
+            if members.iter().any(|member| member.derivation.is_some()) && self.allows("share_scan") {
+                let fused = self.at_source_of(folds[0], |this| this.in_blocks(root, &members));
+                root = self.reach(fused);
             }
         }
         for term in self.hot_terms(root).into_iter().sorted() {
-            if self.needs_earlier_reduction(term) {
-                self.note_own_scan(term, "only reductions of reals, for at most one list of features, are repaired");
+            if self.journal.is_some() && !tried.contains(&term) && self.needs_earlier_reduction(term) {
+                self.note_miss(
+                    term,
+                    "needs a scan of its own: only reductions of reals, for one list of features at most, are repaired",
+                );
             }
         }
         root
-    }
-
-    /// The first reason stays.
-    fn note_own_scan(&mut self, term: TermId, why: &str) {
-        let start = format!("`{}` needs a scan of its own", print::term(&self.terms, term));
-        if !self.report.notes.iter().any(|note| note.starts_with(&start)) {
-            self.report.notes.push(format!("{start}: {why}."));
-        }
     }
 
     fn members(&mut self, folds: &[TermId]) -> Vec<Member> {
@@ -80,7 +77,7 @@ impl Rewriter<'_> {
             let later = &later | &self.parts_after(folds, &[fold.body]);
             match self.derive(&fold, &guarded, &later, &members) {
                 Ok(derivation) => members.push(Member { term, fold, derivation: Some(derivation) }),
-                Err(why) => self.note_own_scan(term, &why),
+                Err(why) => self.note_miss(term, &format!("needs a scan of its own: {why}")),
             }
         }
         members
@@ -155,7 +152,10 @@ impl Rewriter<'_> {
             let value = self.repaired(value, &mapper, &mut separated.positive)?;
             separated.positive.extend((!separated.positive.contains(&value)).then_some(value));
         }
-        Ok((mapper, separated))
+        match separated.rule() {
+            rule if self.allows(rule) => Ok((mapper, separated)),
+            rule => Err(format!("`{rule}` is disabled")),
+        }
     }
 
     fn note_repair(&mut self, member: TermId, mapper: &Mapper, separated: &Separated) {

@@ -41,6 +41,13 @@ pub(super) struct Separated {
     pub has_sums: bool,
 }
 
+impl Separated {
+    pub fn rule(&self) -> &'static str {
+        let is_shifted = self.leaves.iter().any(|leaf| matches!(leaf.repair, Repair::Shift(_)));
+        if is_shifted { "carry_moments" } else { "repair_by_scaling" }
+    }
+}
+
 /// Why there is no repair.
 pub(super) type Derived<T> = Result<T, String>;
 

@@ -43,8 +43,8 @@ impl Rewriter<'_> {
         let mut pending = vec![body];
         while let Some(part) = pending.pop() {
             pending.extend(part.parts());
-            if let Polynomial::Series(clauses, _) = part {
-                let has_terms = self.has_terms(clauses);
+            if let Polynomial::Series(series, _) = part {
+                let has_terms = self.has_terms(&series.clauses);
                 let is_in_scope = self.terms.free(has_terms).iter().all(|&var| self.terms.mentions(result, var));
                 let has_terms = if is_in_scope { has_terms } else { self.terms.bool(false) };
                 accurate = self.terms.and(has_terms, accurate);
@@ -156,12 +156,14 @@ impl Rewriter<'_> {
     fn factorised(&self, polynomial: &Polynomial) -> Vec<Polynomial> {
         match polynomial {
             Polynomial::Product(factors) => factors.iter().flat_map(|factor| self.factorised(factor)).collect(),
-            Polynomial::Series(clauses, term) => {
+            Polynomial::Series(series, term) => {
                 let varies = |factor: &Polynomial| {
-                    self.mentions_where(factor, &|&var| clauses.iter().any(|&(clause, _)| clause == Clause::For(var)))
+                    self.mentions_where(factor, &|&var| {
+                        series.clauses.iter().any(|&(clause, _)| clause == Clause::For(var))
+                    })
                 };
                 let (inside, mut shared): (Vec<_>, Vec<_>) = self.factorised(term).into_iter().partition(varies);
-                shared.push(Polynomial::Series(clauses.clone(), Box::new(Polynomial::Product(inside))));
+                shared.push(Polynomial::Series(series.clone(), Box::new(Polynomial::Product(inside))));
                 shared
             }
             Polynomial::Sum(terms) => {

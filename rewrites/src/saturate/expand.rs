@@ -25,7 +25,20 @@ pub(super) enum Polynomial {
     Sum(Vec<Polynomial>),
     Product(Vec<Polynomial>),
     /// A sum whose clauses do not depend on the row.
-    Series(Vec<(Clause, TermId)>, Box<Polynomial>),
+    Series(Series, Box<Polynomial>),
+}
+
+#[derive(Clone)]
+pub(super) struct Series {
+    pub clauses: Vec<(Clause, TermId)>,
+    /// The sum as it was written, for the names of its variables.
+    written: TermId,
+}
+
+impl PartialEq for Series {
+    fn eq(&self, other: &Series) -> bool {
+        self.clauses == other.clauses
+    }
 }
 
 impl Polynomial {
@@ -73,7 +86,7 @@ impl Rewriter<'_> {
     }
 
     /// A sum marked for expansion, once for each set of variables that it could be freed of.
-    pub(super) fn expansions(&mut self, term: TermId) -> Vec<TermId> {
+    pub fn expansions(&mut self, term: TermId) -> Vec<TermId> {
         let Some(fold) = self.terms.open_fold(term).filter(|fold| fold.monoid == Monoid::Add) else {
             return Vec::new();
         };
@@ -145,7 +158,7 @@ impl Rewriter<'_> {
                     && may_open(self) =>
             {
                 let clauses = kinds.iter().copied().zip(operands.iter().copied()).collect();
-                Polynomial::Series(clauses, Box::new(self.read(*body, reading)?))
+                Polynomial::Series(Series { clauses, written: term }, Box::new(self.read(*body, reading)?))
             }
             _ if is_bound => return None,
             _ => Polynomial::Atom(term),
@@ -196,7 +209,11 @@ impl Rewriter<'_> {
         }
         let parts: Vec<_> = polynomial.parts().iter().map(|part| self.evaluate(part, value)).collect();
         let combined = match polynomial {
-            Polynomial::Series(clauses, _) => Some(self.terms.fold(Monoid::Add, clauses, parts[0])),
+            Polynomial::Series(Series { clauses, written }, _) => {
+                let sum = self.terms.fold(Monoid::Add, clauses, parts[0]);
+                self.terms.inherit_written_variables(sum, *written);
+                Some(sum)
+            }
             Polynomial::Sum(_) => self.chain(Prim::Add, &parts),
             _ => self.chain(Prim::Mul, &parts),
         };

@@ -1,11 +1,11 @@
-//! Chooses the cheapest form of each class, and records the steps that led to it.
+//! Chooses the cheapest form of each class.
 
 use egg::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
-use rw_ir::{Mark, Monoid, Op, Stage, TermId};
+use rw_ir::{Mark, Monoid, Op, TermId};
 
+use super::Graph;
 use super::cost::Price;
-use super::{Graph, RuleId};
 use crate::Rewriter;
 
 struct Extraction<'g> {
@@ -15,21 +15,20 @@ struct Extraction<'g> {
     /// Lists that are built in any case.
     paid_for: FxHashSet<Id>,
     built: FxHashMap<Id, TermId>,
-    recorded: FxHashSet<TermId>,
+    /// Each term that gave way to another form, outermost first.
+    choices: Vec<[TermId; 2]>,
 }
 
 impl Rewriter<'_> {
-    pub(super) fn extract(&mut self, graph: &Graph, root: TermId) -> TermId {
-        let (chosen, paid_for, built, recorded) = Default::default();
-        let mut extraction = Extraction { graph, chosen, paid_for, built, recorded };
+    pub(super) fn extract(&mut self, graph: &Graph, root: TermId) -> (TermId, Vec<[TermId; 2]>) {
+        let (chosen, paid_for, built, choices) = Default::default();
+        let mut extraction = Extraction { graph, chosen, paid_for, built, choices };
         self.choose(&mut extraction, root);
         // Each user of a list was charged for all of it. Those that fused it for that reason choose again.
         extraction.paid_for = self.lists_built(&extraction, root);
         extraction.chosen.clear();
-        match self.choose(&mut extraction, root) {
-            Some(_) => self.build(&mut extraction, root),
-            None => root,
-        }
+        let cheapest = self.choose(&mut extraction, root).map_or(root, |_| self.build(&mut extraction, root));
+        (cheapest, extraction.choices)
     }
 
     fn choose(&mut self, extraction: &mut Extraction, term: TermId) -> Option<Price> {
@@ -95,11 +94,11 @@ impl Rewriter<'_> {
 
     fn build(&mut self, extraction: &mut Extraction, term: TermId) -> TermId {
         let class = extraction.graph.class(term);
+        let Some(&Some((form, _))) = extraction.chosen.get(&class) else { return term };
+        extraction.choices.extend((form != term).then_some([term, form]));
         if let Some(&built) = extraction.built.get(&class) {
             return built;
         }
-        let Some(&Some((form, _))) = extraction.chosen.get(&class) else { return term };
-        self.record_derivation(extraction, form);
         let built = self.build_form(extraction, form, extraction.graph.guards.contains(&form));
         self.terms.inherit_name(built, term);
         extraction.built.insert(class, built);
@@ -114,21 +113,5 @@ impl Rewriter<'_> {
         }
         args.extend(replaced.map(|replaced| self.build_form(extraction, replaced, false)));
         self.terms.with_args(form, &args)
-    }
-
-    fn record_derivation(&mut self, extraction: &mut Extraction, form: TermId) {
-        let Some(derivation) = extraction.graph.derivations.get(&form) else { return };
-        if extraction.recorded.insert(form) {
-            for earlier in [Some(derivation.before), derivation.through].into_iter().flatten() {
-                self.record_derivation(extraction, earlier);
-            }
-            match derivation.rule {
-                RuleId::BuiltIn(rule) => self.step(rule, derivation.before, form),
-                RuleId::Stated(rule) => {
-                    let name = self.terms.laws[rule].name.clone();
-                    self.step_of(|| (Stage::User, name), derivation.before, form)
-                }
-            };
-        }
     }
 }

@@ -6,9 +6,11 @@
 mod accuracy;
 mod cost;
 mod expand;
+mod explain;
 mod extract;
 mod fuse;
 mod pattern;
+mod questions;
 mod stated;
 
 use egg::{Analysis, DidMerge, EGraph, Id, Language};
@@ -72,9 +74,11 @@ enum RuleId {
     BuiltIn(&'static str),
     /// A position among the program's laws.
     Stated(usize),
+    /// The same operands of a sum or a product, in another order.
+    Reorder,
 }
 
-/// How a form was first found.
+/// Why two classes are one.
 #[derive(Clone, Copy)]
 struct Derivation {
     rule: RuleId,
@@ -89,7 +93,8 @@ struct Graph {
     class_of: FxHashMap<TermId, Id>,
     /// The terms that some rule may match, oldest first.
     subjects: Vec<TermId>,
-    derivations: FxHashMap<TermId, Derivation>,
+    /// With the form that each gave. In egg's explanations, a reason is a position here.
+    derivations: Vec<(Derivation, TermId)>,
     /// The terms that a program's own rules may match, oldest first, and those that belong to an expansion instead.
     unmarked: Vec<TermId>,
     marked: FxHashSet<TermId>,
@@ -98,15 +103,25 @@ struct Graph {
 }
 
 impl Graph {
+    fn of(rewriter: &Rewriter, root: TermId) -> Graph {
+        let mut graph = Graph::default();
+        if rewriter.journal.is_some() {
+            graph.classes = graph.classes.with_explanations_enabled().without_explanation_length_optimization();
+        }
+        graph.add(&rewriter.terms, root);
+        graph
+    }
+
     fn add(&mut self, terms: &Terms, root: TermId) -> Id {
         for term in terms.reachable_through(root, |term| !self.class_of.contains_key(&term)) {
             if self.class_of.contains_key(&term) {
                 continue;
             }
             let (op, args) = terms.view(term);
-            let id = self
-                .classes
-                .add(ENode { op: op.clone(), children: args.iter().map(|arg| self.class_of[arg]).collect() });
+            let id = self.classes.add_uncanonical(ENode {
+                op: op.clone(),
+                children: args.iter().map(|arg| self.class_of[arg]).collect(),
+            });
             self.classes[id].data.push(term);
             self.class_of.insert(term, id);
             if matches!(op, Op::Fold(..) | Op::Mark(Mark::Polynomial)) {
@@ -135,12 +150,16 @@ impl Graph {
 
     /// Says whether that was news.
     fn equate(&mut self, terms: &Terms, after: TermId, derivation: Derivation) -> bool {
-        let (old, new) = (self.class(derivation.before), self.add(terms, after));
-        let is_news = self.classes.union(old, new);
-        if is_news {
-            self.derivations.entry(after).or_insert(derivation);
+        if self.add(terms, after) == self.class(derivation.before) {
+            return false;
         }
-        is_news
+        let (old, new) = (self.class_of[&derivation.before], self.class_of[&after]);
+        self.derivations.push((derivation, after));
+        if self.classes.are_explanations_enabled() {
+            self.classes.union_trusted(old, new, (self.derivations.len() - 1).to_string())
+        } else {
+            self.classes.union(old, new)
+        }
     }
 }
 
@@ -155,16 +174,21 @@ impl<'a> Rewriter<'a> {
     ];
 
     pub fn saturate(&mut self, root: TermId) -> TermId {
-        let mut graph = Graph::default();
-        graph.add(&self.terms, root);
-        let outcome = self.unrecorded(|this| this.grow(&mut graph));
-        self.report.notes.push(format!("The e-graph {outcome}, with {} nodes.", graph.classes.total_size()));
-        let cheapest = self.extract(&graph, root);
+        let mut graph = Graph::of(self, root);
+        let (spent, nodes) = (self.unrecorded(|this| this.grow(&mut graph)), graph.classes.total_size());
+        match spent {
+            None => self.report.notes.push(format!("The e-graph saturated, with {nodes} nodes.")),
+            Some(budget) => self.report.misses.push(format!(
+                "The e-graph reached its budget {budget}, with {nodes} nodes, so there may be a faster plan."
+            )),
+        }
+        let (cheapest, choices) = self.extract(&graph, root);
+        self.record_chains(&mut graph, &choices);
         self.without_marks(cheapest)
     }
 
-    /// Applies rules until none adds anything or a budget is spent, and says which.
-    fn grow(&mut self, graph: &mut Graph) -> &'static str {
+    /// Applies rules until none adds anything or a budget is spent. Gives that budget.
+    fn grow(&mut self, graph: &mut Graph) -> Option<&'static str> {
         let mut most_nodes = graph.classes.total_size() + NODE_BUDGET;
         let mut stated = self.stated_rules();
         let mut tried = FxHashSet::default();
@@ -175,19 +199,21 @@ impl<'a> Rewriter<'a> {
             for subject in graph.subjects.clone() {
                 for (after, derivation) in self.at_source_of(subject, |this| this.new_forms(graph, subject, &mut tried))
                 {
-                    graph.equate(&self.terms, after, derivation);
+                    if !matches!(derivation.rule, RuleId::BuiltIn(rule) if !self.allows(rule)) {
+                        graph.equate(&self.terms, after, derivation);
+                    }
                 }
                 if graph.classes.total_size() > most_nodes {
                     graph.classes.rebuild();
-                    return "reached its budget of nodes";
+                    return Some("of nodes");
                 }
             }
             graph.classes.rebuild();
             if tried.len() == tried_before && !stated_found {
-                return if stated.is_spent() { "reached its budget for the program's rules" } else { "saturated" };
+                return stated.is_spent().then_some("for the program's rules");
             }
         }
-        "reached its budget of rounds"
+        Some("of rounds")
     }
 
     /// What the rules make of a subject, with each form of its body that has not been tried.
@@ -218,7 +244,7 @@ impl<'a> Rewriter<'a> {
             return Vec::new();
         }
         let fused = |(rule, apply): Applier<'a>| {
-            let after = apply(self, fold)?;
+            let after = self.allows(rule).then(|| apply(self, fold))??;
             Some((rule, self.simplify(after))).filter(|&(_, after)| after != fold)
         };
         let fusions: Vec<_> = Self::FUSIONS.into_iter().filter_map(fused).collect();

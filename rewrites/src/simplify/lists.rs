@@ -183,14 +183,14 @@ impl Rewriter<'_> {
             Some(this.terms.with_args(term, &args))
         });
         let summed = self.len_as_sum(summed).unwrap_or(summed);
-        self.simplify(summed)
+        self.simplify_program(summed)
     }
 
     fn len_as_sum(&mut self, term: TermId) -> Option<TermId> {
         let (Op::Len, &[list]) = self.terms.view(term) else { return None };
         let clauses = self.open_list(list)?.clauses;
         let sum = self.count(&clauses, &Type::Int);
-        Some(self.step("len_is_a_sum", term, sum))
+        self.step("len_is_a_sum", term, sum)
     }
 
     pub(super) fn count_cheaply(&mut self, term: TermId) -> Option<TermId> {

@@ -38,6 +38,16 @@ impl<'a> Rewriter<'a> {
         ("skip_idle_steps", Self::skip_idle_steps),
     ];
 
+    pub fn simplify_program(&mut self, root: TermId) -> TermId {
+        self.reach(root);
+        // What is remembered from an exploration has left no steps.
+        if self.journal.is_some() {
+            self.simplified.clear();
+        }
+        let simplified = self.simplify(root);
+        self.reach(simplified)
+    }
+
     pub fn simplify(&mut self, term: TermId) -> TermId {
         if let Some(&done) = self.simplified.get(&term) {
             return done;
@@ -58,7 +68,7 @@ impl<'a> Rewriter<'a> {
     fn apply_first(&mut self, term: TermId) -> Option<TermId> {
         Self::SIMPLIFIERS.into_iter().find_map(|(rule, apply)| {
             let after = apply(self, term).filter(|&after| after != term)?;
-            Some(self.step(rule, term, after))
+            self.step(rule, term, after)
         })
     }
 }

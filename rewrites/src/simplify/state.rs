@@ -59,9 +59,9 @@ impl Rewriter<'_> {
                 this.assemble(&kept, &parts)
             };
             let after = this.with_state(term, "state", part, |this, value| this.padded(&ty, &live, value))?;
-            Some(this.step("drop_unused_fields", term, after))
+            this.step("drop_unused_fields", term, after)
         });
-        self.simplify(narrowed)
+        self.simplify_program(narrowed)
     }
 
     /// `None` unless some are live and some are not.

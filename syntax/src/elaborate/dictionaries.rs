@@ -192,6 +192,7 @@ impl Elaborator<'_> {
     pub(super) fn each(&mut self, list: TermId, name: &str) -> ((Clause, TermId), TermId) {
         let count = self.length(list);
         let var = self.terms.fresh_index(count, name);
+        self.terms.goes_through(var, list);
         let position = self.terms.var(var);
         ((Clause::For(var), count), self.element(list, position))
     }

@@ -51,9 +51,10 @@ struct Rewritten {
 
 impl Rewriter<'_> {
     pub(super) fn stated_rules(&mut self) -> Stated {
-        let lefts = self.terms.laws.iter().map(|law| law.left).collect_vec();
+        let allowed = self.terms.laws.iter().enumerate().filter(|(_, law)| self.allows(&law.name));
+        let lefts = allowed.map(|(rule, law)| (rule, law.left)).collect_vec();
         let both = |(rule, left)| [(rule, left), (rule, self.simplify(left))];
-        let patterns = lefts.into_iter().enumerate().flat_map(both).dedup().collect();
+        let patterns = lefts.into_iter().flat_map(both).dedup().collect();
         Stated { patterns, steps_left: STEP_BUDGET, terms_left: TERM_BUDGET, settled_at: None }
     }
 

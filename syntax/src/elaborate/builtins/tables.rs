@@ -27,7 +27,10 @@ fn scan(cx: &mut Elaborator, table: &Argument) -> Outcome<((Clause, TermId), Row
         return Err(cx.at(table.span, |cx| cx.expected("a table (a list of records)", list)).into());
     };
     let names = names_in(fields);
-    let (clause, row) = cx.each(list, "x");
+    // Plans then read `for sale in sales`, or `for w in weather`.
+    let name = cx.terms.term_name(list).cloned().unwrap_or("rows".into());
+    let initial = name.chars().take(1).collect::<String>();
+    let (clause, row) = cx.each(list, name.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(&initial));
     Ok((clause, names.into_iter().zip(cx.fields(row)).collect()))
 }
 
