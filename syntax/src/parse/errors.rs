@@ -90,6 +90,7 @@ impl Fault<'_> {
             _ if self.finds("for") && self.expects("the end of the statement") => {
                 "a generator goes inside brackets, as in `sum(x.a for x in t)` or `[x.a for x in t]`"
             }
+            (_, Some(Token::End)) if self.expects("`{`") => "a body goes in braces, and its `{` on this line",
             ([], _) if finds_any(&["+", "*", "/", "and", "or", "."]) => {
                 "to go on with the line above, end that line with the operator"
             }

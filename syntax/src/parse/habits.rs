@@ -23,9 +23,10 @@ pub fn recognise(fault: &Fault) -> Option<Diagnostic> {
     };
     // A word that is followed by these is an ordinary name.
     let is_used = matches!(fault.before.get(1), Some((Token::Fixed("=" | "." | "+=" | "-=" | "(" | "["), _)));
+    let goes_on = matches!(fault.found(), Some(Token::Name(_) | Token::Fixed(":")));
     let may_end = fault.expects("an operator") || fault.expects("`else`");
     word(fault.before.first().filter(|_| !is_used), starting_a_statement)
-        .or_else(|| word(fault.before.last(), starting_an_operand))
+        .or_else(|| word(fault.before.last().filter(|_| goes_on), starting_an_operand))
         .or_else(|| word(fault.after.first().filter(|_| may_end), after_an_operand))
         .or_else(|| symbols(fault))
 }

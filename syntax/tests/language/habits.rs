@@ -25,6 +25,7 @@ fn python_statements() {
         ("var t = 0\nif t > 1 { t = 1 } elif t > 0 { t = 2 }\nt", "`else if`"),
         ("var t = 0\nif t > 1 { t = 1 }\nelif t > 0 { t = 2 }\nt", "`else if`"),
         ("if len(s) > 1 { 1 } else { 2 }", "`if c then a else b`"),
+        ("for x in s\n  print(x)\n1", "in braces"),
         ("import numpy as np\n1", "built in"),
         ("from math import exp\n1", "built in"),
         ("x = 1\nx = x + 1\nx", "`let x = …`"),
@@ -58,6 +59,7 @@ fn python_expressions() {
         ("var xs = []\nxs.append(1)\nxs", "`xs = concat(xs, [x])`"),
         ("{1: 2}.items()", "`items(d)`"),
         ("\"a\".upper()", "`upper(…)`"),
+        ("{1: 2}.get(1, 0)", "`get(d, key) ?? default`"),
         ("math.exp(1)", "`exp` is built in"),
         ("np.linalg.solve([[1]], [1])", "`solve` is built in"),
         ("np.arange(3)", "`range(n)`"),
@@ -147,4 +149,12 @@ fn slips() {
         ("match @leaf(1) { @laef(x) => x }", "did you mean `@leaf`"),
         ("tabel t\n1", "did you mean `table`?"),
     ]);
+}
+
+#[test]
+fn a_keyword_of_another_language_is_an_ordinary_name() {
+    let world = World::default();
+    world.gives("let lambda = 2\nlet np = {exp = 3}\nlambda * np.exp", "6");
+    world.fails("let lambda = 2\n2 * lambda 3", "expected an operator");
+    world.fails("select([], [] oops)", "found `oops`");
 }

@@ -48,6 +48,7 @@ pub fn habit_advice(name: &str) -> Option<String> {
 pub fn method_advice(name: &str) -> Option<String> {
     let advice = match name {
         "append" | "push" | "extend" => "values do not change: with `var xs`, write `xs = concat(xs, [x])`",
+        "get" => "write `get(d, key) ?? default`",
         "T" => "write `transpose(A)`",
         "shape" => "write `len(A)` and `len(A[0])`",
         "strip" => "write `trim(s)`",
