@@ -70,7 +70,8 @@ impl Library {
         check_table_names(&names, options)?;
         on_big_stack(|| {
             let mut stopwatch = Stopwatch::start();
-            let mut tables = Tables::new(options.locations.clone(), options.nulls.clone(), options.threads)?;
+            let mut tables = Tables::new(options.locations.clone(), options.nulls.clone(), options.threads)?
+                .watched(&options.control);
             let mut schemas = Vec::new();
             for (table, name) in self.description.tables() {
                 let declared: Vec<_> =

@@ -44,6 +44,8 @@ pub(crate) struct Lowerer<'a> {
     /// What the open folds keep in registers, by the first variable of the part of the state that it stands for.
     pub groupings: FxHashMap<Local, Grouping>,
     pub ranks: FxHashMap<Local, Local>,
+    /// The most steps of each loop that is too short to poll, by its index.
+    pub unpolled: FxHashMap<Local, f64>,
 }
 
 /// The function being written.
@@ -100,6 +102,7 @@ impl<'a> Lowerer<'a> {
             tables: Vec::new(),
             groupings: FxHashMap::default(),
             ranks: FxHashMap::default(),
+            unpolled: FxHashMap::default(),
         }
     }
 

@@ -4,10 +4,11 @@
 //! short list, a step of a `while`, and a call that goes through a whole collection. No poll is inside a loop that
 //! could be vectorised, and the strips follow from the plan alone.
 
+use rustc_hash::FxHashMap;
 use rw_ir::{Op, TermId};
 use rw_runtime::{Routine, abi};
 
-use crate::code::{Binary, Expr, For, Statement, Ty};
+use crate::code::{Binary, Expr, For, Local, Statement, Ty};
 use crate::lowerer::Lowerer;
 
 /// The operations between two polls: a few milliseconds.
@@ -21,6 +22,8 @@ pub(crate) struct Pace {
     reports_every: Option<i64>,
     /// For an inner loop over a collection in memory: its expected length.
     stored_steps: Option<f64>,
+    /// The most steps that the program itself allows.
+    most_steps: Option<f64>,
 }
 
 /// Whether the time of a routine grows with the size of a collection or a text.
@@ -40,12 +43,13 @@ fn expression_work(expr: &Expr) -> f64 {
     own + expr.operands().iter().map(expression_work).sum::<f64>()
 }
 
-/// The most operations of a body, where what polls for itself counts as one of its steps.
-fn work(body: &[Statement]) -> f64 {
+/// The operations of a body, where a loop that polls counts as one of its steps.
+fn work(body: &[Statement], unpolled: &FxHashMap<Local, f64>) -> f64 {
+    let work = |body: &[Statement]| work(body, unpolled);
     let of = |statement: &Statement| {
         let inside = match statement {
             Statement::If { then, otherwise, .. } => work(then).max(work(otherwise)),
-            Statement::For(each) => constant_steps(each).unwrap_or(1.0) * work(&each.body),
+            Statement::For(each) => unpolled.get(&each.index).unwrap_or(&1.0) * work(&each.body),
             Statement::Repeat(body) | Statement::Block(_, body) => work(body),
             Statement::Copy { words, .. } => *words as f64,
             Statement::Call { .. } => CALL_WORK,
@@ -65,7 +69,11 @@ impl Lowerer<'_> {
     /// Leaves the function if the run is interrupted. No handler sees that.
     pub fn poll(&mut self) {
         let flag = Expr::from(self.context).offset(abi::CONTEXT_INTERRUPTED).load(Ty::Address);
-        self.emit_if(Expr::Flag(flag.into()), true, vec![Statement::Return(abi::INTERRUPTED.into())], Vec::new());
+        self.leave_if(Expr::Flag(flag.into()));
+    }
+
+    fn leave_if(&mut self, condition: Expr) {
+        self.emit_if(condition, true, vec![Statement::Return(abi::INTERRUPTED.into())], Vec::new());
     }
 
     /// Whether a loop that is about to be lowered is an outermost one that may be long.
@@ -84,17 +92,18 @@ impl Lowerer<'_> {
                 _ => steps_in_a_strip(step_work()),
             }),
             stored_steps: (self.surroundings.looped && is_stored).then(|| self.estimator.size(self.terms, args[0])),
+            most_steps: (!matches!(op, Op::While { .. })).then(|| self.bounds(args[0]).high as f64),
         }
     }
 
     /// Emits a loop with the polls that it needs.
     pub fn emit_polled(&mut self, mut each: For, pace: Pace) {
-        let strip = steps_in_a_strip(work(&each.body)).min(pace.reports_every.unwrap_or(i64::MAX));
-        let is_short = |steps: Option<f64>| steps.is_some_and(|steps| steps <= strip as f64);
-        if is_short(constant_steps(&each)) {
+        let strip = steps_in_a_strip(work(&each.body, &self.unpolled)).min(pace.reports_every.unwrap_or(i64::MAX));
+        if let Some(steps) = constant_steps(&each).or(pace.most_steps).filter(|&steps| steps <= strip as f64) {
+            self.unpolled.insert(each.index, steps);
             return self.emit(Statement::For(each));
         }
-        if is_short(pace.stored_steps) {
+        if pace.stored_steps.is_some_and(|steps| steps <= strip as f64) {
             self.emit(Statement::For(each));
             return self.poll();
         }
@@ -105,7 +114,8 @@ impl Lowerer<'_> {
             (each.start, each.end) = (first.into(), stop.clone());
             this.emit(Statement::For(each));
             if pace.reports_every.is_some() {
-                this.call(Routine::Advance, "", &[steps]);
+                let is_needless = this.call(Routine::Advance, "needless", &[steps]).differs(0);
+                this.leave_if(is_needless);
             }
             this.poll();
             this.exit_if(stop.equals(end), done);
@@ -124,5 +134,5 @@ impl Lowerer<'_> {
 
 impl Pace {
     /// That of a loop over a collection in memory, which no term stands for.
-    pub const STORED: Pace = Pace { reports_every: None, stored_steps: Some(0.0) };
+    pub const STORED: Pace = Pace { reports_every: None, stored_steps: Some(0.0), most_steps: None };
 }

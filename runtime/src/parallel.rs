@@ -3,6 +3,7 @@
 //! Invariant: the parts of a loop, and the tree in which their states merge, follow from its count and the limits
 //! that the compiler chose. The number of threads changes no result.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::abi::{MOST_DETAILS, Word};
@@ -27,11 +28,23 @@ unsafe impl Sync for Loop {}
 
 type Failure = (i64, [Word; MOST_DETAILS]);
 
+pub(crate) struct Part {
+    position: usize,
+    first_failed: Arc<AtomicUsize>,
+}
+
+impl Part {
+    /// Whether an earlier part has failed, so that nobody will look at the outcome of this one.
+    pub fn is_needless(&self) -> bool {
+        self.first_failed.load(Ordering::Relaxed) < self.position
+    }
+}
+
 struct Job<'a> {
     run: &'a Run,
     work: &'a Loop,
     parts: usize,
-    first_failed: AtomicUsize,
+    first_failed: Arc<AtomicUsize>,
 }
 
 impl Job<'_> {
@@ -57,14 +70,17 @@ impl Job<'_> {
             }
             return Ok(earlier);
         }
-        if self.first_failed.load(Ordering::Relaxed) < first {
+        let part = Part { position: first, first_failed: self.first_failed.clone() };
+        if part.is_needless() {
             return Err(None);
         }
         let row = |part: usize| (self.work.count as u128 * part as u128 / self.parts as u128) as i64;
         let mut state = vec![0; state_words];
-        // SAFETY: the rows are within the count, and the state has the size that the step writes.
-        let outcome = self
-            .call(|context| unsafe { step(context, self.work.frame, row(first), row(first + 1), state.as_mut_ptr()) });
+        let outcome = self.call(|context| {
+            context.part = Some(part);
+            // SAFETY: the rows are within the count, and the state has the size that the step writes.
+            unsafe { step(context, self.work.frame, row(first), row(first + 1), state.as_mut_ptr()) }
+        });
         if outcome.is_err() {
             self.first_failed.fetch_min(first, Ordering::Relaxed);
         }
@@ -83,7 +99,8 @@ impl Context<'_> {
             // SAFETY: as the caller promises.
             return unsafe { (work.step)(self, work.frame, 0, work.count as i64, state) };
         }
-        match (Job { run: self.run, work, parts, first_failed: AtomicUsize::new(usize::MAX) }).state_of(0, parts) {
+        match (Job { run: self.run, work, parts, first_failed: AtomicUsize::new(usize::MAX).into() }).state_of(0, parts)
+        {
             Ok(merged) => {
                 // SAFETY: as the caller promises.
                 unsafe { state.copy_from_nonoverlapping(merged.as_ptr(), merged.len()) };

@@ -9,7 +9,7 @@ use crate::abi::Word;
 use crate::blocks::{self, Shape, or_null};
 use crate::dictionary::Layout;
 use crate::heap::lock;
-use crate::parallel::{Loop, Merge, Step};
+use crate::parallel::{Loop, Merge, Part, Step};
 use crate::sorting::Order;
 use crate::{Activity, Context, Dictionary, Meter, algebra, calendar, numbers, random, text_functions};
 
@@ -172,8 +172,11 @@ routines! {
     Begin = rw_begin(context: &mut Context, count: i64) {
         context.run.watch.control.begin(Activity::Running, count.try_into().ok())
     }
-    /// It has taken this many more steps.
-    Advance = rw_advance(context: &mut Context, steps: usize) { context.run.watch.control.advance(steps as u64) }
+    /// It has taken this many more steps. Gives 1 if the rest are needless, because an earlier part has failed.
+    Advance = rw_advance(context: &mut Context, steps: usize) -> i64 {
+        context.run.watch.control.advance(steps as u64);
+        context.part.as_ref().is_some_and(Part::is_needless).into()
+    }
     /// It takes the context so as not to pass for pure.
     Clock = rw_clock(_context: &mut Context) -> i64 { Meter::clock() }
     /// Adds a run of a loop to its meter.

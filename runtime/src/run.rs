@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicI64;
 use crate::abi::{MOST_DETAILS, Word};
 use crate::carries::Carries;
 use crate::heap::{Cache, Heap, lock};
+use crate::parallel::Part;
 use crate::{Texts, Watch};
 
 /// Generated functions keep lists of fixed length on the stack.
@@ -33,6 +34,8 @@ pub struct Context<'run> {
     pub(crate) interrupted: &'run AtomicI64,
     pub(crate) run: &'run Run,
     pub(crate) cache: Cache,
+    /// The part of a split loop that it is running.
+    pub(crate) part: Option<Part>,
 }
 
 impl<'run> Context<'run> {
@@ -58,7 +61,7 @@ impl Run {
     pub fn with_context<T>(&self, work: impl FnOnce(&mut Context) -> T) -> T {
         let cache = lock(&self.idle_caches).pop().unwrap_or_default();
         let (inputs, interrupted) = (self.inputs.as_ptr(), self.watch.control.flag());
-        let mut context = Context { details: [0; MOST_DETAILS], inputs, interrupted, run: self, cache };
+        let mut context = Context { details: [0; MOST_DETAILS], inputs, interrupted, run: self, cache, part: None };
         let result = work(&mut context);
         lock(&self.idle_caches).push(context.cache);
         result
