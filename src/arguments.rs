@@ -4,33 +4,41 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, ValueEnum};
+use clap_complete::Shell;
 use rw_driver::{Cpu, Locations, Options};
 
+use crate::examples;
+
 const MOST_THREADS: usize = 1024;
-const EXAMPLES: &str = "\
-Examples:
-  rw run model.rw --data tables/
-  rw run model.rw --table sales=2024.parquet --set steps=500 -o model.json
-  rw explain model.rw --data tables/
-  rw compile model.rw --data tables/ -o libmodel.so";
 
 /// Compiles analytics and machine learning, written as the mathematics reads, to fast machine code.
 #[derive(Parser)]
-#[command(name = "rw", version, after_help = EXAMPLES)]
+#[command(name = "rw", version, after_help = examples::ALL)]
 pub enum Command {
     /// Run a program, or a library from `rw compile`, and print its result
+    #[command(after_help = examples::RUN)]
     Run(Run),
+    /// Answer expressions and commands at a prompt, or from a script on standard input
+    #[command(after_help = examples::REPL)]
+    Repl(Repl),
     /// Check a program against its tables, and print the type of its result
-    Check(Input),
-    /// Show how a program is optimised, without running it
+    #[command(after_help = examples::CHECK)]
+    Check(Check),
+    /// Show how a program is optimised, step by step
+    #[command(after_help = examples::EXPLAIN)]
     Explain(Explain),
     /// Compile a program to a library for C, which runs without rw
+    #[command(after_help = examples::COMPILE)]
     Compile(Compile),
     /// Prove a program's rules and check its plan, or with no program prove the rules of rw itself
-    #[command(mut_arg("program", |program| program.required(false)))]
+    #[command(after_help = examples::PROVE, mut_group("Input", |input| input.requires("program")))]
     Prove(Prove),
     /// Check rw itself, by comparing its optimiser and back ends with the interpreter on random programs
+    #[command(after_help = examples::FUZZ)]
     Fuzz(Fuzz),
+    /// Print the script with which a shell completes rw's commands and options
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions { shell: Shell },
     /// The process in which `rw fuzz` runs its programs
     #[command(hide = true)]
     FuzzWorker,
@@ -38,8 +46,6 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Input {
-    /// The program's file
-    pub program: PathBuf,
     /// The folder that holds the tables, as NAME.csv, NAME.parquet and the like
     #[arg(long, value_name = "DIR", default_value = ".")]
     data: PathBuf,
@@ -61,24 +67,46 @@ pub struct Input {
 }
 
 #[derive(Args)]
-pub struct Prove {
+pub struct Check {
+    /// The program's file
+    pub program: PathBuf,
     #[command(flatten)]
-    pub input: Option<Input>,
+    pub input: Input,
+}
+
+#[derive(Args)]
+pub struct Prove {
+    /// The program's file
+    pub program: Option<PathBuf>,
+    #[command(flatten)]
+    pub input: Input,
 }
 
 #[derive(Args)]
 pub struct Planning {
     #[command(flatten)]
-    pub input: Input,
+    input: Input,
     /// -O0 turns rewriting off
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 1, value_parser = clap::value_parser!(u8).range(0..=1))]
     level: u8,
+    /// Leave out a rule or a stage, which changes no result
+    #[arg(long = "disable", value_name = "NAME")]
+    disabled: Vec<String>,
     /// Plan as if a table had this many rows, which changes no result
     #[arg(long, value_name = "NAME=N", value_parser = row_count)]
     assume_rows: Vec<(String, u64)>,
     /// What executes the plan
     #[arg(long, value_enum, default_value_t = Backend::Auto)]
     backend: Backend,
+}
+
+#[derive(Args)]
+pub struct Running {
+    #[command(flatten)]
+    planning: Planning,
+    /// Neither read nor write the compile cache, like RW_CACHE=off
+    #[arg(long)]
+    no_cache: bool,
 }
 
 #[derive(Args)]
@@ -90,8 +118,10 @@ pub struct Output {
 
 #[derive(Args)]
 pub struct Run {
+    /// The program's file
+    pub program: PathBuf,
     #[command(flatten)]
-    pub planning: Planning,
+    pub running: Running,
     #[command(flatten)]
     pub output: Output,
     /// The form of the result [default: as the ending of -o says, or else table]
@@ -100,24 +130,36 @@ pub struct Run {
     /// End standard error with the seconds spent in each phase, as JSON
     #[arg(long)]
     pub timings: bool,
-    /// Neither read nor write the compile cache, like RW_CACHE=off
-    #[arg(long)]
-    no_cache: bool,
+}
+
+#[derive(Args)]
+pub struct Repl {
+    /// A program to load first
+    pub program: Option<PathBuf>,
+    #[command(flatten)]
+    pub running: Running,
 }
 
 #[derive(Args)]
 pub struct Explain {
+    /// The program's file
+    pub program: PathBuf,
     #[command(flatten)]
     pub planning: Planning,
     #[command(flatten)]
     pub output: Output,
-    /// The form of the explanation
-    #[arg(long, value_enum, default_value_t = ExplanationFormat::Text)]
-    pub format: ExplanationFormat,
+    /// The form of the explanation [default: as the ending of -o says, or else text]
+    #[arg(long, value_enum)]
+    format: Option<ExplanationFormat>,
+    /// Also run the plan, and give the measured rows and times of its loops
+    #[arg(long)]
+    pub analyze: bool,
 }
 
 #[derive(Args)]
 pub struct Compile {
+    /// The program's file
+    pub program: PathBuf,
     #[command(flatten)]
     pub planning: Planning,
     /// The file to write. For libNAME.so, the header is NAME.h and the function is NAME_run
@@ -182,14 +224,16 @@ enum ResultFormat {
     Csv,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum ExplanationFormat {
-    /// The rules used, the join trees and the scans
+    /// The join trees, the scans, what was hoisted, the layouts, and what was not optimised
     Summary,
-    /// Also an example of each rule, the layout and the plan
+    /// Also the steps and the plan
     Text,
-    /// Every step in full
+    /// One JSON value, with every step
     Json,
+    /// One page that needs no other file, with a stepper, charts and the generated code
+    Html,
 }
 
 impl Input {
@@ -215,7 +259,8 @@ impl Planning {
             Backend::C => rw_driver::Backend::C,
             Backend::Interp => rw_driver::Backend::Interpreter,
         };
-        Options { rewrite: self.level > 0, backend, assumed_rows: self.assume_rows.clone(), ..self.input.options() }
+        let (assumed_rows, disabled) = (self.assume_rows.clone(), self.disabled.clone());
+        Options { rewrite: self.level > 0, backend, assumed_rows, disabled, ..self.input.options() }
     }
 }
 
@@ -233,14 +278,28 @@ impl Compile {
     }
 }
 
-impl Run {
+impl Running {
     pub fn options(&self) -> Options {
         Options { cache: rw_driver::user_cache().filter(|_| !self.no_cache), ..self.planning.options() }
     }
+}
 
+impl Output {
+    /// The format that the file's ending names.
+    fn format<F: ValueEnum>(&self) -> Option<F> {
+        F::from_str(self.file.as_ref()?.extension()?.to_str()?, true).ok()
+    }
+}
+
+impl Explain {
+    pub fn format(&self) -> ExplanationFormat {
+        self.format.or_else(|| self.output.format()).unwrap_or(ExplanationFormat::Text)
+    }
+}
+
+impl Run {
     pub fn format(&self) -> rw_driver::Format {
-        let by_ending = || ResultFormat::from_str(self.output.file.as_ref()?.extension()?.to_str()?, true).ok();
-        match self.format.or_else(by_ending) {
+        match self.format.or_else(|| self.output.format()) {
             Some(ResultFormat::Table) | None => rw_driver::Format::Table,
             Some(ResultFormat::Json) => rw_driver::Format::Json,
             Some(ResultFormat::Csv) => rw_driver::Format::Csv,

@@ -1,31 +1,40 @@
 //! The `rw` command.
 
 mod arguments;
+mod examples;
 mod fuzz;
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
-use rw_driver::{Blame, Error, Library, Source, Standing, printable, write_whole};
+use clap::{CommandFactory, Parser};
+use clap_complete::Shell;
+use rw_driver::{
+    Blame, Error, Library, Session, Source, on_big_stack, printable, report, with_progress_bar, write_whole,
+};
 use serde::Serialize;
 
-use crate::arguments::{Command, Compile, Explain, ExplanationFormat, Input, Prove, Run};
+use crate::arguments::{Check, Command, Compile, Explain, ExplanationFormat, Prove, Repl, Run};
 
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+    let is_bare = std::env::args_os().len() == 1 && io::stdin().is_terminal();
+    let outcome = match if is_bare { Command::parse_from(["rw", "repl"]) } else { Command::parse() } {
         Command::Run(arguments) => run(&arguments),
+        Command::Repl(Repl { program, running }) => match rw_repl::run(running.options(), program.as_deref()) {
+            Ok(false) => return ExitCode::FAILURE,
+            outcome => outcome.map(drop),
+        },
         Command::Check(arguments) => check(&arguments),
         Command::Explain(arguments) => explain(&arguments),
         Command::Compile(arguments) => compile(&arguments),
         Command::Prove(arguments) => prove(&arguments),
         Command::Fuzz(arguments) => fuzz::fuzz(&arguments),
+        Command::Completions { shell } => completions(shell),
         Command::FuzzWorker => rw_fuzz::serve().map_err(Error::from),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
-    let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    report(&error.render(colour));
+    error.report();
     ExitCode::from(match error.blame {
         Blame::Program => 1,
         Blame::Call => 2,
@@ -33,14 +42,15 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &Run) -> Result<(), Error> {
-    let (program, options) = (&arguments.planning.input.program, arguments.options());
-    let (text, timings) = if Library::is_at(program) {
-        // SAFETY: the user asks to run this file's code.
-        unsafe { Library::open(program) }?.run(&options, arguments.format())?
-    } else {
+    let (program, options) = (&arguments.program, arguments.running.options());
+    let (text, timings) = with_progress_bar(&options.control, || {
+        if Library::is_at(program) {
+            // SAFETY: the user asks to run this file's code.
+            return unsafe { Library::open(program) }?.run(&options, arguments.format());
+        }
         let outcome = rw_driver::run(&read(program)?, &options)?;
-        (outcome.render(arguments.format()), outcome.timings)
-    };
+        Ok((outcome.render(arguments.format()), outcome.timings))
+    })?;
     write(&text, arguments.output.file.as_deref())?;
     if arguments.timings {
         report(&json_line(&timings));
@@ -48,42 +58,51 @@ fn run(arguments: &Run) -> Result<(), Error> {
     Ok(())
 }
 
-fn check(arguments: &Input) -> Result<(), Error> {
-    let ty = rw_driver::check(&read(&arguments.program)?, &arguments.options())?;
+fn check(arguments: &Check) -> Result<(), Error> {
+    let ty = rw_driver::check(&read(&arguments.program)?, &arguments.input.options())?;
     write(&format!("{ty}\n"), None)
 }
 
 fn explain(arguments: &Explain) -> Result<(), Error> {
-    let planning = &arguments.planning;
-    let explanation = rw_driver::explain(&read(&planning.input.program)?, &planning.options())?;
-    let text = match arguments.format {
+    let (source, options, format) = (read(&arguments.program)?, arguments.planning.options(), arguments.format());
+    let explain = || {
+        let session = Session::open(&source, &options)?;
+        let mut explanation = session.explain();
+        explanation.analysis = arguments.analyze.then(|| session.analyze()).transpose()?;
+        explanation.code =
+            (format == ExplanationFormat::Html).then(|| session.generated_code(options.backend)).transpose()?;
+        Ok::<_, Error>(explanation)
+    };
+    let explanation = with_progress_bar(&options.control, || on_big_stack(explain))??;
+    let text = match format {
         ExplanationFormat::Summary => printable(&explanation.summary_text()).into_owned(),
         ExplanationFormat::Text => printable(&explanation.to_string()).into_owned(),
         ExplanationFormat::Json => json_line(&explanation),
+        ExplanationFormat::Html => {
+            explanation.html(&arguments.program.file_name().unwrap_or_default().to_string_lossy())
+        }
     };
     write(&text, arguments.output.file.as_deref())
 }
 
 fn compile(arguments: &Compile) -> Result<(), Error> {
-    let (source, options) = (read(&arguments.planning.input.program)?, arguments.planning.options());
+    let (source, options) = (read(&arguments.program)?, arguments.planning.options());
     rw_driver::compile(&source, &options, arguments.emit(), arguments.cpu(), &arguments.output)
 }
 
 fn prove(arguments: &Prove) -> Result<(), Error> {
-    let found = match &arguments.input {
-        Some(input) => rw_driver::prove(&read(&input.program)?, &input.options())?,
+    let found = match &arguments.program {
+        Some(program) => rw_driver::prove(&read(program)?, &arguments.input.options())?,
         None => rw_driver::prove_built_in()?,
     };
     write(&found.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"), None)?;
-    let count = |standing| found.iter().map(|findings| findings.count(standing)).sum::<usize>();
-    match (count(Standing::Refuted), count(Standing::Unknown)) {
-        (0, 0) => Ok(()),
-        (refuted, unknown) => Err(Error::new(
-            Blame::Program,
-            format!("not everything is proved: {refuted} refuted, {unknown} unknown"),
-            None,
-        )),
-    }
+    rw_driver::require_proved(&found)
+}
+
+fn completions(shell: Shell) -> Result<(), Error> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "rw", &mut script);
+    write(&String::from_utf8_lossy(&script), None)
 }
 
 fn read(program: &Path) -> Result<Source, Error> {
@@ -107,11 +126,6 @@ fn write(text: &str, file: Option<&Path>) -> Result<(), Error> {
         }
         _ => Ok(()),
     }
-}
-
-/// If standard error is closed, there is nowhere left to say so.
-fn report(text: &str) {
-    io::stderr().write_all(text.as_bytes()).ok();
 }
 
 fn json_line(value: &impl Serialize) -> String {

@@ -124,6 +124,7 @@ fn a_wrong_call_has_status_2() {
     for (arguments, phrase) in [
         ("", "Usage"),
         ("run", "PROGRAM"),
+        ("prove --seed 1", "PROGRAM"),
         ("explian main.rw", "'explain'"),
         ("run absent.rw", "absent.rw"),
         ("run main.rw --format xml", "json"),
@@ -236,6 +237,41 @@ fn explain_shows_the_steps_and_a_summary_names_them() {
     let (text, summary) = (project.prints("explain main.rw"), project.prints("explain main.rw --format summary"));
     assert!([rule, " => ", "\nPlan\n"].iter().all(|phrase| text.contains(phrase)), "{text}");
     assert!(summary.contains(rule) && !summary.contains(" => ") && !summary.contains("Plan"), "{summary}");
+}
+
+#[test]
+fn an_explanation_takes_its_form_from_the_ending_of_its_file() {
+    let project = project("table sales\nsum(2 * s.units for s in sales)");
+    project.prints("explain main.rw --analyze -o out.json");
+    let explanation: Value = serde_json::from_str(&project.read("out.json")).unwrap();
+    assert_eq!(explanation["analysis"]["loops"][0]["rows"], 3);
+    for (backend, code) in [("auto", "define "), ("c", "int64_t")] {
+        project.prints(&format!("explain main.rw --backend {backend} -o out.html"));
+        assert!(["<html", code].iter().all(|phrase| project.read("out.html").contains(phrase)), "{backend}");
+    }
+}
+
+#[test]
+fn a_disabled_stage_takes_no_steps_and_changes_no_result() {
+    let project = project("table sales\n[s.units - sum(r.units for r in sales) for s in sales]");
+    let hoists = |options: &str| {
+        project.prints(&format!("explain main.rw --format json {options}")).contains(r#""stage":"hoist""#)
+    };
+    assert!(hoists("") && !hoists("--disable hoist --disable factor_out"));
+    assert_eq!(project.prints("run main.rw --disable hoist"), project.prints("run main.rw"));
+    for command in ["run", "explain", "compile -o main.so", "repl"] {
+        project.fails(&format!("{command} main.rw --disable hoits"), 2, &["did you mean `hoist`?"]);
+    }
+}
+
+#[test]
+fn each_command_has_examples_and_completions() {
+    let project = project("");
+    let scripts = ["bash", "zsh", "fish"].map(|shell| project.prints(&format!("completions {shell}")));
+    for command in ["run", "repl", "check", "explain", "compile", "prove", "fuzz", "completions"] {
+        assert!(project.prints(&format!("{command} --help")).contains(&format!("Examples:\n  rw {command}")));
+        assert!(scripts.iter().all(|script| script.contains(command) && script.contains("analyze")));
+    }
 }
 
 #[test]

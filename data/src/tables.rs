@@ -105,6 +105,9 @@ impl Tables {
                 positions.push(position);
             }
         }
+        if wanted.iter().all(Vec::is_empty) {
+            return Ok(Loaded(self));
+        }
         let sources: Vec<&dyn Source> = self.open.iter().map(|table| &*table.source).collect();
         let decode = |(source, positions): (&&dyn Source, &Vec<usize>)| match positions.is_empty() {
             true => Ok(Vec::new()),

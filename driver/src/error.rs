@@ -60,7 +60,7 @@ impl Error {
 
     /// Fails if the control is interrupted. Call it before looking at the outcome of a phase, since an interruption
     /// may have made that fail in some other way.
-    pub(crate) fn if_interrupted(control: &Control) -> Result<(), Error> {
+    pub fn if_interrupted(control: &Control) -> Result<(), Error> {
         if control.is_interrupted() { Err(Error::stopped(&Failure::interruption(), Sources::new())) } else { Ok(()) }
     }
 

@@ -13,7 +13,7 @@ use rw_syntax::{Sources, did_you_mean};
 use crate::claims::Proved;
 use crate::host::Files;
 use crate::machine_code::{C, LLVM};
-use crate::{Backend, Blame, Error, Options, Source, claims};
+use crate::{Backend, Blame, Code, Error, Options, Source, claims};
 
 /// The interpreter does about this much estimated work in the time that LLVM takes for a small plan.
 const WORK_WORTH_COMPILING: f64 = 5e5;
@@ -102,9 +102,10 @@ impl<'a> Session<'a> {
     }
 
     /// The plan as C for [`Backend::C`], and otherwise as LLVM IR.
-    pub fn generated_code(&self, backend: Backend) -> Result<String, Error> {
-        let generator = if backend == Backend::C { C } else { LLVM };
-        Ok((generator.source)(&self.lower(&self.plan(self.planning()).0), Cpu::Host)?)
+    pub fn generated_code(&self, backend: Backend) -> Result<Code, Error> {
+        let (generator, language) = if backend == Backend::C { (C, "C") } else { (LLVM, "LLVM IR") };
+        let text = (generator.source)(&self.lower(&self.plan(self.planning()).0), Cpu::Host)?;
+        Ok(Code { language: language.into(), text })
     }
 
     pub fn program(&self) -> &Program {

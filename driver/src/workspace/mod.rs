@@ -174,6 +174,13 @@ impl Workspace {
         if let ExprKind::Name(name) = &expression.0.kind { self.table(name) } else { Ok(None) }
     }
 
+    /// The text of the `fn` that an expression is just the name of.
+    pub fn function_named_by(&self, expression: &Expression) -> Option<&str> {
+        let ExprKind::Name(name) = &expression.0.kind else { return None };
+        let found = self.definitions.find(name).filter(|own| matches!(own.kind, StatementKind::Function { .. }))?;
+        self.sources.snippet(found.span)
+    }
+
     fn declaration(&self, table: &Name) -> Option<Span> {
         self.definitions.find(table).filter(|own| matches!(own.kind, StatementKind::Table { .. })).map(|own| own.span)
     }
