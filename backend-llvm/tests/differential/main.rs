@@ -2,6 +2,7 @@
 
 mod check;
 mod generate;
+mod interruption;
 mod plans;
 mod scalars;
 mod table;

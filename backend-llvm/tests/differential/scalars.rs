@@ -6,7 +6,7 @@ use rw_lower::Tuning;
 use crate::check::{BACK_ENDS, check, close, compiled, placed};
 use crate::table::{Believed, INT, REAL, Random, TABLE, Table, WORDS};
 
-const UNKNOWN: Believed = Believed { rows: 1000, range: None, run_length: 1.0 };
+pub const UNKNOWN: Believed = Believed { rows: 1000, range: None, run_length: 1.0 };
 const INTS: [i64; 13] = [0, 1, -1, 2, -2, 7, -7, 63, 64, 1 << 32, i64::MAX, i64::MIN, i64::MIN + 1];
 const REALS: [f64; 17] = [
     0.0,
