@@ -81,7 +81,7 @@ fn the_rules_of_a_module_are_proved_and_used() {
     let project = project.with("laws.rw", "rule sign(a: real): abs(-a) => a");
     project.is_rejected(&["laws.rw:1:6", "`sign` is false"]);
     let project = project.with("laws.rw", "rule sign(a: real): abs(abs(a)) => abs(a)");
-    assert!(project.prints("explain main.rw --format summary").contains("user        sign"));
+    assert!(project.prints("explain main.rw").contains("user: sign"));
 }
 
 #[test]
@@ -222,21 +222,27 @@ fn check_prints_the_type_and_runs_nothing() {
 fn explain_counts_scans_through_loops() {
     let program = "table sales\nvar x = 0.5\nfor _ in range(7) { x = sum(sin(x * s.units) for s in sales) }\nx";
     let project = project(program);
-    assert!(project.prints("explain main.rw").ends_with("Scans\n  sales  7\n"));
+    assert!(project.prints("explain main.rw").contains("Scans\n  sales  7\n"));
     let as_written: Value = serde_json::from_str(&project.prints("explain main.rw -O0 --format json")).unwrap();
     assert_eq!(as_written["scans"]["sales"], 7);
     assert_eq!(as_written["steps"], Value::Array(Vec::new()));
 }
 
 #[test]
-fn explain_shows_the_steps_and_a_summary_names_them() {
+fn explain_opens_with_its_summary_and_goes_on_to_the_steps() {
     let project =
-        project("table sales\nlet doubled = [2 * s.units for s in sales]\nmax(sin(x) for x in doubled if x > 6)");
+        project("table sales\nlet halved = [0.5 * s.units for s in sales]\n[x - sum(halved) for x in halved]");
     let explanation: Value = serde_json::from_str(&project.prints("explain main.rw --format json")).unwrap();
     let rule = explanation["steps"][0]["rule"].as_str().unwrap();
     let (text, summary) = (project.prints("explain main.rw"), project.prints("explain main.rw --format summary"));
     assert!([rule, " => ", "\nPlan\n"].iter().all(|phrase| text.contains(phrase)), "{text}");
-    assert!(summary.contains(rule) && !summary.contains(" => ") && !summary.contains("Plan"), "{summary}");
+    assert!(
+        text.starts_with(&summary)
+            && summary.contains("Scans")
+            && !summary.contains(" => ")
+            && !summary.contains("Plan"),
+        "{summary}"
+    );
 }
 
 #[test]

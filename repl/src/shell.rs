@@ -142,7 +142,7 @@ impl Shell {
 
     /// Loads what the command line names. The program comes first, so that it draws as it does in `rw run`.
     pub fn start(&mut self, program: Option<&Path>) -> Done {
-        self.attempt(|state| {
+        let load = |state: &mut State| {
             if let Some(path) = program {
                 load::path(state, path)?;
                 state.workspace.check_params()?;
@@ -151,11 +151,12 @@ impl Shell {
             let mut files = state.workspace.options.locations.files.clone();
             files.retain(|(name, _)| !declared.contains(name.as_str()));
             files.iter().try_for_each(|(name, path)| load::table(state, name, path))?;
-            if !state.workspace.options.disabled.is_empty() {
-                state.workspace.open_rules()?.check_disabled_names()?;
+            if state.workspace.options.disabled.is_empty() {
+                return Ok(());
             }
-            Ok(())
-        })
+            state.workspace.open_rules()?.check_disabled_names()
+        };
+        self.attempt(|state| load(state).inspect_err(|_| state.said.clear()))
     }
 
     /// Breaks if the inputs that came with this one are not wanted: after Ctrl-C, or at the end.
