@@ -54,10 +54,11 @@ bench: build .venv/installed
 # The picture in the README. Chromium starts as root only without its sandbox.
 pictures: build
 	@scripts/install-packages chromium
-	$(RW) explain examples/ifaq_retail.rw --data examples/retail --assume-rows sales=100000000 --format html > target/explain.html
+	$(RW) explain examples/ifaq_retail.rw --data examples/retail --format html > target/explain.html
 	echo '<script>show(steps.find((step) => step.querySelector(".factorise")))</script>' >> target/explain.html
-	chromium --headless --disable-gpu --disable-background-networking --hide-scrollbars --virtual-time-budget=2000 \
-		$(if $(filter 0,$(shell id -u)),--no-sandbox) --window-size=1280,940 --screenshot=docs/images/explain.png \
+	chromium --headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update \
+		--disable-quic --disable-sync --user-data-dir=target/chromium --hide-scrollbars --virtual-time-budget=2000 \
+		$(if $(filter 0,$(shell id -u)),--no-sandbox) --window-size=1280,920 --screenshot=docs/images/explain.png \
 		"file://$(CURDIR)/target/explain.html"
 
 packages:

@@ -36,9 +36,9 @@ fn render(files: &[File], context: Value) -> String {
 /// A size to three digits, such as `12.5 M`.
 fn amount(value: f64) -> String {
     let Ok(rounded) = format!("{value:.2e}").parse::<f64>() else { return value.to_string() };
-    let units = [(1e12, " T"), (1e9, " G"), (1e6, " M"), (1e3, " k")];
+    let units = [(1e18, " E"), (1e15, " P"), (1e12, " T"), (1e9, " G"), (1e6, " M"), (1e3, " k")];
     match units.into_iter().find(|&(size, _)| rounded >= size) {
-        _ if rounded >= 1e15 => format!("{rounded:e}"),
+        _ if rounded >= 1e21 => format!("{rounded:e}"),
         Some((size, unit)) => format!("{}{unit}", rounded / size),
         None => rounded.to_string(),
     }
@@ -50,6 +50,6 @@ fn duration(seconds: f64) -> String {
 
 #[test]
 fn amounts_have_three_digits() {
-    let amounts = [0.0, 7.0, 2.345_6, 999.9, 12_549_000.0, 1.234e18, f64::INFINITY].map(amount);
-    assert_eq!(amounts, ["0", "7", "2.35", "1 k", "12.5 M", "1.23e18", "inf"]);
+    let amounts = [0.0, 7.0, 2.345_6, 999.9, 12_549_000.0, 1.234e21, f64::INFINITY].map(amount);
+    assert_eq!(amounts, ["0", "7", "2.35", "1 k", "12.5 M", "1.23e21", "inf"]);
 }

@@ -15,9 +15,11 @@ pub struct Chart {
 impl Chart {
     pub fn new(costs: &[f64]) -> Chart {
         let exponents: Vec<_> = costs.iter().map(|cost| cost.max(1.0).log10().min(300.0)).collect();
+        let least = exponents.iter().copied().fold(f64::INFINITY, f64::min);
+        let greatest = exponents.iter().copied().fold(least, f64::max);
         // The floor is some way below the least cost, so that every bar can be seen.
-        let floor = (exponents.iter().copied().fold(f64::INFINITY, f64::min) - 0.3).floor();
-        let span = exponents.iter().copied().fold(floor, f64::max).ceil() - floor;
+        let floor = (least - 0.1 * (greatest - least).max(3.0)).floor();
+        let span = greatest.ceil() - floor;
         let height = |decades: f64| (decades / span * 1000.0).round() / 10.0;
         let ticks = (0..=span as i32).step_by((span / MOST_GAPS).ceil() as usize);
         Chart {

@@ -37,11 +37,20 @@ fn words(text: &str) -> Vec<&str> {
     let (mut words, mut rest) = (Vec::new(), text.trim_end());
     while let Some(first) = rest.trim_start().chars().next() {
         let word = rest.trim_start();
-        let after = if is_letter(first) { word.trim_start_matches(is_letter) } else { &word[first.len_utf8()..] };
+        let after = if is_letter(first) { after_name(word) } else { &word[first.len_utf8()..] };
         words.push(&rest[..rest.len() - after.len()]);
         rest = after;
     }
     words
+}
+
+/// A name keeps its plain subscripts and the bracket of its call, so that a mark does not start inside `x[f]`.
+fn after_name(text: &str) -> &str {
+    let mut rest = text.trim_start_matches(is_letter);
+    while let Some(after) = rest.strip_prefix('[').and_then(|key| key.trim_start_matches(is_letter).strip_prefix(']')) {
+        rest = after;
+    }
+    rest.strip_prefix('(').unwrap_or(rest)
 }
 
 /// White space is marked only between two changed words of one line.
@@ -60,9 +69,7 @@ fn append(pieces: &mut Vec<Piece>, word: &str, changed: bool) {
 #[test]
 fn only_what_changes_is_marked() {
     let show = |piece: &Piece| if piece.changed { format!("«{}»", piece.text) } else { piece.text.clone() };
-    let sides = marked("sum(rate * x.é for x in t)", "rate * sum(x.é\n  for x in t)");
-    let sides = sides.map(|side| side.iter().map(show).collect::<String>());
-    assert_eq!(sides.map(|side| side.split_once("x.é").unwrap().1.to_owned()), [" for x in t)", "\n  for x in t)"]);
-    let sides = marked("a + total * 1", "a + totals").map(|side| side.iter().map(show).collect::<String>());
-    assert_eq!(sides, ["a + «total * 1»", "a + «totals»"]);
+    let shown = |before, after| marked(before, after).map(|side| side.iter().map(show).collect::<String>());
+    assert_eq!(shown("a + total * 1", "a +\n  totals"), ["a + «total * 1»", "a +\n  «totals»"]);
+    assert_eq!(shown("sum(é[f] * w[g])", "w[g] * sum(é[f])"), ["sum(é[f] «* w[g]»)", "«w[g] *» sum(é[f])"]);
 }
