@@ -61,7 +61,7 @@ fn tour() -> Vec<(String, &'static str)> {
         (":time", "codegen"),
         (":ir", "sum("),
         (":plan", "units"),
-        (":cost", "Scans of sales: 1"),
+        (":cost", "as planned\n\nScans\n  sales  1"),
         (":explain", "Plan"),
         (":llvm", "define "),
         (":c", "int64_t"),

@@ -165,6 +165,15 @@ fn rules_are_proved_kept_and_replaced() {
 }
 
 #[test]
+fn a_program_can_be_loaded_again_and_a_module_brings_its_rules() {
+    let folder = Folder::new();
+    folder.write("laws.rw", "rule sign(a: real): abs(abs(a)) => abs(a)");
+    folder.write("main.rw", "use \"laws.rw\"\ntable sales\nrule twice(a: int): a + a => 2 * a\nlen(sales)");
+    let script = ":load main.rw\n:load main.rw\n:run\n:steps [abs(abs(s.units / 2)) for s in sales]";
+    assert_has(&folder.answers("", script), &["\n3\n", "user: sign"]);
+}
+
+#[test]
 fn stepping_goes_forward_and_back() {
     let printed = answers(
         "table sales\n:step sum(x for x in [2 * s.units for s in sales]) / sum(s.units for s in sales)\nn\nb\n\n:back\nb\nq\nlet n = 7\nn",

@@ -15,10 +15,7 @@ const MARGIN: usize = 8;
 impl Explanation {
     pub fn summary_text(&self) -> String {
         let joins = self.summary.joins.iter().flat_map(join_lines).collect();
-        let last = self
-            .steps
-            .last()
-            .map(|last| format!("{} as written, {} as planned", cost(self.written_cost), cost(last.cost)));
+        let last = self.steps.last().map(|_| self.cost_line());
         sections(&[
             ("Joins", joins),
             ("Scans", self.scan_lines()),
@@ -27,6 +24,16 @@ impl Explanation {
             ("Not optimised", self.summary.not_optimised.clone()),
             ("Estimated operations", last.into_iter().collect()),
         ])
+    }
+
+    /// Only the estimated operations and the scans.
+    pub fn cost_text(&self) -> String {
+        sections(&[("Estimated operations", vec![self.cost_line()]), ("Scans", self.scan_lines())])
+    }
+
+    fn cost_line(&self) -> String {
+        let planned = self.steps.last().map_or(self.written_cost, |last| last.cost);
+        format!("{} as written, {} as planned", cost(self.written_cost), cost(planned))
     }
 
     fn scan_lines(&self) -> Vec<String> {

@@ -23,10 +23,9 @@ impl Definitions {
         self.0.len()
     }
 
-    /// A rule or an inverse replaces the earlier ones of its name, unless they are from its own file.
+    /// A rule or an inverse replaces the earlier ones of its name.
     pub fn forget_replaced_by(&mut self, later: &Statement) {
         self.0.retain(|Definition { statement: earlier, .. }| match (&earlier.kind, &later.kind) {
-            _ if earlier.span.file == later.span.file => true,
             (StatementKind::Rule(a), StatementKind::Rule(b)) => a.name.name != b.name.name,
             (StatementKind::Inverse(a), StatementKind::Inverse(b)) => a.function.name != b.function.name,
             _ => true,

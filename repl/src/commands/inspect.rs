@@ -51,17 +51,7 @@ pub fn explain(state: &mut State, text: &str) -> Done {
 }
 
 pub fn cost(state: &mut State, text: &str) -> Done {
-    say(state, text, |session| {
-        let explanation = session.explain();
-        let written = explanation.written_cost;
-        let optimised = explanation.steps.last().map_or(written, |last| last.cost);
-        let mut text = format!("Estimated cost: {written:.0} as written, {optimised:.0} optimised");
-        for (table, passes) in &explanation.scans {
-            let passes = passes.map_or("depends on the data".into(), |passes| passes.to_string());
-            text += &format!("\nScans of {table}: {passes}");
-        }
-        Ok(text)
-    })
+    say(state, text, |session| Ok(session.explain().cost_text()))
 }
 
 pub fn llvm(state: &mut State, text: &str) -> Done {
