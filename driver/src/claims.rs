@@ -8,9 +8,12 @@ use rw_ir::{Span, TermId, Terms, print};
 use rw_proofs::{Counterexample, Verdict, prove_inverse, prove_law};
 use rw_syntax::Diagnostic;
 
-/// The claims that need no second proof, by their place and their terms. Clones share them.
+/// A place, and the text of the terms there.
+type Claim = (Span, [String; 3]);
+
+/// The claims that need no second proof. Clones share them.
 #[derive(Clone, Default)]
-pub(crate) struct Proved(Rc<RefCell<HashSet<(Span, [String; 3])>>>);
+pub(crate) struct Proved(Rc<RefCell<HashSet<Claim>>>);
 
 impl Proved {
     fn or_prove(&self, terms: &Terms, span: Span, parts: [TermId; 3], prove: impl FnOnce() -> Verdict) -> Verdict {
