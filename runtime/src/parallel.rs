@@ -26,7 +26,7 @@ pub(crate) struct Loop {
 // SAFETY: the parts only read the frame, and write to nothing that they share.
 unsafe impl Sync for Loop {}
 
-type Failure = (i64, [Word; MOST_DETAILS]);
+type Failure = (i64, Box<[Word; MOST_DETAILS]>);
 
 pub(crate) struct Part {
     position: usize,
@@ -51,7 +51,7 @@ impl Job<'_> {
     fn call(&self, function: impl FnOnce(&mut Context) -> i64) -> Result<(), Option<Failure>> {
         self.run.with_context(|context| match function(context) {
             0 => Ok(()),
-            site => Err(Some((site, context.details))),
+            site => Err(Some((site, context.details.into()))),
         })
     }
 
@@ -108,7 +108,7 @@ impl Context<'_> {
             }
             Err(failure) => {
                 let (site, details) = failure.expect("the first part to fail is never skipped");
-                self.details = details;
+                self.details = *details;
                 site
             }
         }
