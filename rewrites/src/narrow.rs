@@ -9,8 +9,9 @@ use crate::Rewriter;
 
 impl Rewriter<'_> {
     pub fn drop_unused_fields(&mut self, mut root: TermId) -> TermId {
-        // Dropping a field may leave one unused in the list that it was read from.
-        loop {
+        // Dropping a field may leave one unused in the list that it was read from. A narrow list is read through one
+        // with all the fields, which would be narrowed again for ever if it stayed.
+        while self.allows("inline_cheap_element") {
             let used = self.fields_used(root);
             let narrowed = self.rewrite(root, Terms::loops, |this, original, list| {
                 let narrow = this.with_only_fields(list, used.get(&original)?.as_ref()?)?;
@@ -21,6 +22,7 @@ impl Rewriter<'_> {
             }
             root = self.simplify_program(narrowed);
         }
+        root
     }
 
     /// The fields that are read of each record, or of each list's elements, or `None` if it or they are used whole.
