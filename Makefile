@@ -49,6 +49,7 @@ fuzz: build
 bench: build .venv/installed
 	$(PYTHON) bench/report.py $(RW)
 	$(PYTHON) bench/reductions.py $(RW)
+	$(PYTHON) bench/stages.py $(RW)
 	$(PYTHON) bench/repl.py $(RW)
 
 # The picture in the README. Chromium starts as root only without its sandbox.

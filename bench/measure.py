@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import select
 import subprocess
 import sys
 import tempfile
@@ -47,6 +48,10 @@ class Process:
     seconds: float
     peak_gb: float
 
+    def phase(self, name: str) -> float:
+        """The seconds that `rw run --timings` gives for a phase."""
+        return float(json.loads(self.errors.splitlines()[-1])[name])
+
 
 @dataclass(frozen=True)
 class PeerRun:
@@ -72,13 +77,19 @@ class RwRun:
     peak_gb: float
 
 
-def execute(*command: str | Path) -> Process:
+def execute(*command: str | Path, limit: float | None = None) -> Process:
+    """Raises TimeoutError if the process takes more seconds than the limit."""
     environment = {name: os.environ[name] for name in os.environ.keys() - SLOWING_VARIABLES}
     # Every run must pay for compiling.
     environment["RW_CACHE"] = "off"
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start = perf_counter()
         child = subprocess.Popen(command, stdout=output, stderr=errors, env=environment)
+        with os.fdopen(os.pidfd_open(child.pid)) as ending:
+            if not select.select([ending], [], [], limit)[0]:
+                child.kill()
+                child.wait()
+                raise TimeoutError
         _, status, usage = os.wait4(child.pid, 0)
         seconds = perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
@@ -102,12 +113,11 @@ def run_rw(rw: Path, database: Database, steps: int) -> RwRun:
     program = BENCH / "programs" / f"{database.dataset}_descent.rw"
     options = [f"--data={database.folder()}", f"--set=steps={steps}", "--format=json", "--timings"]
     runs = [execute(rw, "run", program, *options) for _ in range(REPEATS)]
-    timings = [json.loads(run.errors.splitlines()[-1]) for run in runs]
     return RwRun(
         steps=steps,
         theta=json.loads(runs[0].output),
-        compile=min(timing["optimize"] + timing["codegen"] for timing in timings),
-        execute=min(timing["execute"] for timing in timings),
+        compile=min(run.phase("optimize") + run.phase("codegen") for run in runs),
+        execute=min(run.phase("execute") for run in runs),
         whole=min(run.seconds for run in runs),
         peak_gb=max(run.peak_gb for run in runs),
     )

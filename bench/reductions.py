@@ -14,6 +14,7 @@ from report import at_least, print_table, seconds
 ROWS = 100_000_000
 # The speed-up over the best peer that is required.
 SPEED_UPS = {"softmax": 2.5, "variance": 1.2}
+UNFUSED = ["--disable=repair_by_scaling", "--disable=carry_moments"]
 
 
 def table() -> Path:
@@ -29,8 +30,11 @@ def table() -> Path:
 
 def compare(rw: Path, job: str) -> list[str]:
     options = [f"--table=values={table()}", "--format=json", "--timings"]
-    runs = [execute(rw, "run", BENCH / "programs" / f"{job}.rw", *options) for _ in range(REPEATS)]
-    own = min(json.loads(run.errors.splitlines()[-1])["execute"] for run in runs)
+    command: list[str | Path] = [rw, "run", BENCH / "programs" / f"{job}.rw"]
+    runs = [execute(*command, *options) for _ in range(REPEATS)]
+    unfused = [execute(*command, *options, *UNFUSED) for _ in range(REPEATS)]
+    own = min(run.phase("execute") for run in runs)
+    gain = min(run.phase("execute") for run in unfused) / own
     result = json.loads(runs[0].output).values()
     printed = execute(sys.executable, BENCH / "reduction_peers.py", job, table()).output
     peers = [json.loads(line) for line in printed.splitlines()]
@@ -40,14 +44,15 @@ def compare(rw: Path, job: str) -> list[str]:
             sys.exit(f"{job}: rw gives {list(result)}, but {peer['peer']} gives {peer['result']}")
     against = "; ".join(f"{peer['peer']}: {seconds(peer['seconds'])}" for peer in peers)
     best = min(peer["seconds"] for peer in peers)
-    return [f"{job}, 100M values", seconds(own), against, *at_least(best / own, SPEED_UPS[job])]
+    row = [f"{job}, 100M values", seconds(own), against, *at_least(best / own, SPEED_UPS[job])]
+    return [*row, f"{gain:.2f}×"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rw", type=Path, help="a release build of rw")
     rw = parser.parse_args().rw.resolve()
-    header = ["measure", "rw", "against", "result", "target", "met"]
+    header = ["measure", "rw", "against", "result", "target", "met", "unfused over fused"]
     print_table(header, [compare(rw, job) for job in SPEED_UPS])
 
 

@@ -71,8 +71,24 @@ pub fn built_in_inverses() -> &'static Terms {
     &TERMS
 }
 
-pub(crate) fn laws_of<'r>(rules: impl IntoIterator<Item = &'r Rule>) -> Terms {
-    rw_syntax::elaborate_laws(rules.into_iter().map(|rule| &rule.law)).expect("the built-in rules are well typed")
+fn laws_of(rules: &[Rule]) -> Terms {
+    elaborated(rules.iter().map(|rule| &rule.law))
+}
+
+/// An arena with these laws. Those that the optimiser matches by their text have only sums and products, so they hold
+/// for ints too, and are there a second time for those.
+pub(crate) fn laws_for_any_numbers<'r>(rules: impl Iterator<Item = &'r Rule> + Clone) -> Terms {
+    let for_ints =
+        rules.clone().filter(|rule| !rule.is_built_in_rust()).map(|rule| rule.text.replace("real", "int") + "\n");
+    let for_ints = parsed(&for_ints.collect::<String>()).statements;
+    let for_ints = for_ints
+        .iter()
+        .filter_map(|statement| if let StatementKind::Rule(law) = &statement.kind { Some(&**law) } else { None });
+    elaborated(rules.map(|rule| &rule.law).collect::<Vec<_>>().into_iter().chain(for_ints))
+}
+
+fn elaborated<'r>(laws: impl Iterator<Item = &'r ast::Rule>) -> Terms {
+    rw_syntax::elaborate_laws(laws).expect("the built-in rules are well typed")
 }
 
 fn parsed(file: &str) -> ast::Module {

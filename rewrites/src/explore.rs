@@ -2,7 +2,7 @@
 
 use rw_ir::{Law, Name, Program, Statistics, Step, TermId, Terms};
 
-use crate::catalogue::{Rule, catalogue, laws_of};
+use crate::catalogue::{Rule, catalogue, laws_for_any_numbers};
 use crate::{Options, Rewriter};
 
 pub struct Explorer<'a> {
@@ -83,8 +83,8 @@ impl<'a> Explorer<'a> {
 
 impl Rewriter<'_> {
     /// Lets these rules match by their text, as a program's own do.
-    fn add_laws<'r>(&mut self, rules: impl Iterator<Item = &'r Rule>) {
-        let stated = laws_of(rules);
+    fn add_laws<'r>(&mut self, rules: impl Iterator<Item = &'r Rule> + Clone) {
+        let stated = laws_for_any_numbers(rules);
         for law in &stated.laws {
             let [left, right, condition] =
                 [law.left, law.right, law.condition].map(|side| self.terms.import(&stated, side));

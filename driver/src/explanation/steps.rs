@@ -35,9 +35,11 @@ pub(crate) fn shown_steps(terms: &Terms, steps: &[Step], layout: &[Decision], pl
     let of_rules = steps.iter().map(|step| ShownStep::of_rule(terms, step, &mut known));
     let mut shown: Vec<ShownStep> = Vec::new();
     for mut own in of_rules.chain(layout.iter().map(|decision| ShownStep::of_layout(terms, decision, plan_cost))) {
-        own.trivial |= shown.last().is_some_and(|last| {
-            last.rule == own.rule && (1.0 / NOTABLE_FACTOR..NOTABLE_FACTOR).contains(&(own.cost / last.cost))
-        });
+        // Layouts of one kind come in no order, and the uses of a rule one after another.
+        let recent = if own.stage == Stage::Layout { shown.len() } else { 1 };
+        let is_repeat = shown.iter().rev().filter(|step| !step.trivial).take(recent).any(|step| step.rule == own.rule);
+        let factor = shown.last().map_or(1.0, |last| own.cost / last.cost);
+        own.trivial |= is_repeat && (1.0 / NOTABLE_FACTOR..NOTABLE_FACTOR).contains(&factor);
         shown.push(own);
     }
     shown

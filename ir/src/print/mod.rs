@@ -7,7 +7,7 @@ mod rows;
 use pretty::RcDoc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Op, Program, TermId, Terms, Var};
+use crate::{Mark, Op, Program, TermId, Terms, Var};
 use rows::Rows;
 
 type Doc = RcDoc<'static>;
@@ -34,7 +34,10 @@ pub fn term(terms: &Terms, term: TermId) -> String {
 
 /// A term's own operator, with only the operands that are leaves.
 pub fn operator(terms: &Terms, term: TermId) -> String {
-    Printer::new(terms, Some(term), 1).expression(term).pretty(usize::MAX / 2).to_string()
+    match terms.op(term) {
+        Op::Mark(mark @ (Mark::Atom | Mark::Polynomial)) => format!("{mark:?}").to_lowercase(),
+        _ => Printer::new(terms, Some(term), 1).expression(term).pretty(usize::MAX / 2).to_string(),
+    }
 }
 
 /// How the clauses of a join that the user has named are shown.

@@ -98,7 +98,7 @@ impl Rewriter<'_> {
         let memoised = fold.is_some() && self.is_worth_a_table(term, terms_added);
 
         // A scan of rows serves all the features at once.
-        let is_of_rows = fold.is_some() && self.feature_count(vars[0]).is_none();
+        let is_of_rows = fold.is_some() && vars.first().is_some_and(|&var| self.feature_count(var).is_none());
         let is_shared = |var: &Var| is_of_rows && self.feature_count(*var).is_some();
         let per_scan: Vec<_> = self.terms.free(term).iter().copied().filter(|var| !is_shared(var)).collect();
         let of_clauses = clauses.iter().flat_map(|&(_, operand)| self.terms.free(operand)).copied().collect_vec();

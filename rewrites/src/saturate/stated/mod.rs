@@ -69,10 +69,11 @@ impl Rewriter<'_> {
                 break;
             }
             let (before, law, size) = (graph.unmarked[at], self.terms.laws[rule].clone(), graph.class_of.len());
+            let is_own = rule < self.own_laws;
             let results = self.at_source_of(before, |rewriter| {
                 let mut matcher = Matcher { rewriter, graph, steps_left: &mut stated.steps_left };
                 let matches = matcher.matches_of(left, before);
-                matches.iter().filter_map(|bindings| matcher.rewrite(&law, before, bindings)).collect_vec()
+                matches.iter().filter_map(|bindings| matcher.rewrite(&law, is_own, before, bindings)).collect_vec()
             });
             for Rewritten { after, guards } in results {
                 graph.guards.extend(guards);
@@ -97,7 +98,8 @@ impl Matcher<'_, '_> {
         *self.steps_left > 0
     }
 
-    fn rewrite(&mut self, law: &Law, before: TermId, bindings: &Bindings) -> Option<Rewritten> {
+    /// A law that is not the program's own is only being explored, as mathematics, and so gets no fallback.
+    fn rewrite(&mut self, law: &Law, is_own: bool, before: TermId, bindings: &Bindings) -> Option<Rewritten> {
         bindings.all.iter().all(|(name, binding)| self.keeps_failures(law, name, binding)).then_some(())?;
         // To the prover, a failure and a real that is undefined are alike. To a program they are not.
         if self.terms().risk(law.left) == Risk::Fault && !partial_reals(self.terms(), law.right).is_empty() {
@@ -131,7 +133,7 @@ impl Matcher<'_, '_> {
         if self.terms().view(after) == (&Op::If, &[condition, right, before]) {
             guards.push(after);
         }
-        if self.terms().risk(condition).max(self.terms().risk(right)) != Risk::None {
+        if is_own && self.terms().risk(condition).max(self.terms().risk(right)) != Risk::None {
             after = self.rewriter.with_fallback(after, before);
             guards.extend(self.terms().args(after).last());
         }
