@@ -115,3 +115,34 @@ fn a_disabled_stage_takes_no_step_and_changes_no_result() {
         }
     });
 }
+
+fn retail_explanation() -> rw_driver::Explanation {
+    let options = Options { locations: Locations::folder(examples().join("retail")), ..Options::default() };
+    rw_driver::explain(&Source::read(&examples().join("ifaq_retail.rw")).unwrap(), &options).unwrap()
+}
+
+#[test]
+fn the_retail_example_goes_through_the_stages_in_few_steps() {
+    use Stage::*;
+    let steps = retail_explanation().steps;
+    assert!(steps.len() <= 60);
+    let mut stages = steps.iter().filter(|step| !step.trivial).map(|step| step.stage);
+    for wanted in [Normalise, Schedule, Factorise, Memoise, Aggregate, Specialise, Hoist, Layout] {
+        assert!(stages.any(|stage| stage == wanted), "{wanted}");
+    }
+}
+
+#[test]
+fn the_tutorial_quotes_real_output() {
+    let unindented = |text: &str| text.lines().map(str::trim).collect::<Vec<_>>().join("\n");
+    let explanation = retail_explanation();
+    let output = unindented(&explanation.to_string());
+    let tutorial = include_str!("../docs/tutorial.md");
+    let quotations: Vec<_> = tutorial.split("```").filter_map(|block| block.strip_prefix("text\n")).collect();
+    assert!(quotations.len() > 5);
+    for quotation in quotations {
+        assert!(output.contains(&unindented(quotation)), "the tutorial has\n{quotation}\nbut rw prints\n{explanation}");
+    }
+    // The text names these two by their numbers.
+    assert_eq!([&*explanation.steps[23].rule, &*explanation.steps[24].rule], ["push_down", "split_by_owner"]);
+}
