@@ -44,7 +44,7 @@ pub(crate) struct Lowerer<'a> {
     /// What the open folds keep in registers, by the first variable of the part of the state that it stands for.
     pub groupings: FxHashMap<Local, Grouping>,
     pub ranks: FxHashMap<Local, Local>,
-    /// The most steps of each loop that is too short to poll, by its index.
+    /// The most steps that each short loop takes without a poll, by its index.
     pub unpolled: FxHashMap<Local, f64>,
 }
 

@@ -14,6 +14,8 @@ use crate::lowerer::Lowerer;
 /// The operations between two polls: a few milliseconds.
 const STRIP_WORK: f64 = (1 << 23) as f64;
 const CALL_WORK: f64 = 50.0;
+/// After a loop of so few steps, even one poll would show in the time.
+const FEW_STEPS: i64 = 32;
 
 /// What the plan says of a loop, for its polls.
 #[derive(Clone, Copy, Default)]
@@ -43,7 +45,7 @@ fn expression_work(expr: &Expr) -> f64 {
     own + expr.operands().iter().map(expression_work).sum::<f64>()
 }
 
-/// The operations of a body, where a loop that polls counts as one of its steps.
+/// The operations of a body, where a loop counts with the steps that it can take without a poll.
 fn work(body: &[Statement], unpolled: &FxHashMap<Local, f64>) -> f64 {
     let work = |body: &[Statement]| work(body, unpolled);
     let of = |statement: &Statement| {
@@ -104,8 +106,10 @@ impl Lowerer<'_> {
             return self.emit(Statement::For(each));
         }
         if pace.stored_steps.is_some_and(|steps| steps <= strip as f64) {
+            let is_long = Expr::Int(FEW_STEPS).less(&each.end);
+            self.unpolled.insert(each.index, FEW_STEPS as f64);
             self.emit(Statement::For(each));
-            return self.poll();
+            return self.when(is_long, Self::poll);
         }
         let (first, end) = (self.variable("strip", &each.start), each.end.clone());
         self.repeat(|this, done| {
