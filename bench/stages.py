@@ -1,4 +1,4 @@
-"""Time rw without each stage of its optimiser, and print what the stage buys as a Markdown table."""
+"""Time rw without each stage of its optimiser, and print the results as a Markdown table."""
 
 import argparse
 import json

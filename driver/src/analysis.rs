@@ -158,6 +158,7 @@ fn label(terms: &Terms, term: TermId, at: Position) -> String {
     let count = resolved(terms, args[0]);
     let source = match (rw_ir::scanned_table(terms, term), terms.op(count)) {
         (Some(table), Op::Len) => format!("rows kept from {}", terms.schema(table).name),
+        (Some(table), Op::Prim(_)) => format!("blocks of {}", terms.schema(table).name),
         (Some(table), _) => terms.schema(table).name.to_string(),
         (None, Op::Len) => "a list".into(),
         (None, _) => "a range".into(),

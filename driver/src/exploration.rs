@@ -62,6 +62,15 @@ impl Session<'_> {
 
     /// For a program that gives a pair, the chain of rules from its first part to its second.
     pub fn why(&self) -> Result<Vec<ShownStep>, Error> {
+        if let [first, second] = self.program().result_type().fields().collect::<Vec<_>>()[..]
+            && first != second
+        {
+            return Err(Error::new(
+                Blame::Program,
+                format!("the two sides differ in type: {first} and {second}"),
+                None,
+            ));
+        }
         let mut explorer = self.explorer();
         let steps = explorer.chain().ok_or_else(|| {
             let help = "they may still be equal: state it as a `rule`, and rw proves or refutes it";

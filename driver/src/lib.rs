@@ -47,7 +47,7 @@ pub use rw_cache::user_folder as user_cache;
 pub use rw_data::Locations;
 pub use rw_data::output::{Format, printable, write_whole};
 pub use rw_ir::Stage;
-pub use rw_lower::Cpu;
+pub use rw_lower::{Cpu, Tuning};
 pub use rw_rewrites::{JoinEdge, JoinTree, JoinedTable, Rule, catalogue as rules};
 pub use rw_runtime::{Activity, Control, Progress};
 pub use session::{Planning, Session};

@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::rename::with_unique_binders;
-use crate::{Extent, Mark, Monoid, Name, Node, Op, Program, Risk, Role, TermId, Terms, Var};
+use crate::{Extent, Mark, Monoid, Name, Node, Op, Prim, Program, Risk, Role, TermId, Terms, Var};
 
 /// A term that left a loop.
 #[derive(Clone, Copy, Debug)]
@@ -198,7 +198,8 @@ impl<'a> Placer<'a> {
             }
             at = parent;
         }
-        if let Some(out_of) = left.filter(|_| op.loops()) {
+        let is_widened_loop = *op == Op::Prim(Prim::IntToReal) && self.terms.op(self.terms.args(term)[0]).loops();
+        if let Some(out_of) = left.filter(|_| op.loops() || is_widened_loop) {
             self.hoisted.push(Hoisted { term, out_of });
         }
         best

@@ -182,6 +182,10 @@ impl Terms {
         self.names.entry(term).or_insert(name);
     }
 
+    pub fn forget_name(&mut self, term: TermId) {
+        self.names.remove(&term);
+    }
+
     /// Each term that has a name, in no order.
     pub fn named(&self) -> impl Iterator<Item = (TermId, &Name)> {
         self.names.iter().map(|(&term, name)| (term, name))

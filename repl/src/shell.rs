@@ -44,7 +44,7 @@ impl State {
 
     /// Adds the definitions in some text, and makes current the expression that it ends in, if any.
     pub fn add(&mut self, text: &str) -> Result<Option<Expression>, Error> {
-        let result = self.workspace.add(&Source::new(&self.input_name, text))?;
+        let result = self.workspace.add_and_run(&Source::new(&self.input_name, text))?;
         result.iter().for_each(|result| self.choose(result));
         Ok(result)
     }

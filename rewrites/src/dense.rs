@@ -87,7 +87,7 @@ impl Rewriter<'_> {
         let entries = parts.into_iter().reduce(|a, b| self.terms.add(Op::Combine(Monoid::Concat), &[a, b]))?;
         let product = self.terms.add(Op::Dense(Kernel::Product), &[count, entries]);
         let products = self.tabulate(&[tile], product);
-        self.terms.name_term(products, "product".into());
+        self.name(products, "product");
 
         let (row, column) = (self.terms.var(row), self.terms.var(column));
         let [tile, offset] = [Prim::FloorDiv, Prim::Mod].map(|prim| self.terms.prim(prim, &[row, height]));

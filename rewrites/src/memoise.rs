@@ -130,7 +130,7 @@ impl Rewriter<'_> {
 
     fn looked_up(&mut self, term: TermId, vars: &[Var]) -> TermId {
         let table = self.tabulate(vars, term);
-        self.terms.name_term(table, "memo".into());
+        self.name(table, "memo");
         let mut lookup = self.look_up(table, vars);
         if self.terms.risk(term) != Risk::None {
             lookup = self.with_fallback(lookup, term);

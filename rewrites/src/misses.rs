@@ -1,20 +1,34 @@
 //! Says which costly parts of a program the passes could not improve, and why.
 
+use indexmap::IndexMap;
 use itertools::Itertools;
-use rw_ir::{Clause, Comprehension, Monoid, Role, TermId, print};
+use rw_ir::{Clause, Comprehension, Monoid, Op, Role, TermId, Type, print};
 
 use crate::Rewriter;
 use crate::aggregate::JoinFault;
+
+/// A term is cut to this many characters, which are enough to find it by.
+const SHOWN_CHARS: usize = 80;
 
 impl Rewriter<'_> {
     /// Changes nothing. It comes after the passes that take joins apart, and before they are run by index.
     pub fn note_misses(&mut self, root: TermId) -> TermId {
         if self.journal.is_some() {
+            let mut repeated: IndexMap<String, Vec<String>> = IndexMap::new();
             for term in self.hot_terms(root).into_iter().sorted() {
                 let Some(fold) = self.terms.comprehension(term) else { continue };
-                for why in [self.why_joined(term, &fold), self.why_repeated(term, &fold)].into_iter().flatten() {
+                if let Some(why) = self.why_joined(term, &fold) {
                     self.note_miss(term, &why);
                 }
+                for source in self.sources(&fold) {
+                    repeated.entry(source).or_default().extend(self.changing(term));
+                }
+            }
+            for (source, changing) in repeated.into_iter().filter(|(_, changing)| !changing.is_empty()) {
+                let changing = changing.iter().unique().join(" and ");
+                let why =
+                    format!("{changing} could not be taken out of what is computed from its rows, or not at a gain");
+                self.report.misses.push(format!("{source} is scanned at each step of a loop: {why}."));
             }
         }
         root
@@ -22,7 +36,8 @@ impl Rewriter<'_> {
 
     pub fn note_miss(&mut self, term: TermId, what: &str) {
         let shown = self.terms.term_name(term).map_or_else(|| print::term(&self.terms, term), ToString::to_string);
-        let miss = format!("`{shown}` {what}.");
+        let cut = if shown.chars().count() > SHOWN_CHARS { "…" } else { "" };
+        let miss = format!("`{shown:.SHOWN_CHARS$}{cut}` {what}.");
         self.report.misses.extend((!self.report.misses.contains(&miss)).then_some(miss));
     }
 
@@ -56,12 +71,19 @@ impl Rewriter<'_> {
         Some(format!("visits every row of its join: {why}"))
     }
 
-    fn why_repeated(&self, term: TermId, fold: &Comprehension) -> Option<String> {
-        let is_state = |&&var: &&_| matches!(self.terms.role(var), Role::State { .. });
-        let state = self.terms.var_name(*self.terms.free(term).iter().find(is_state)?);
-        let sources = Some(self.sources(fold).join(" and ")).filter(|sources| !sources.is_empty())?;
-        Some(format!(
-            "scans {sources} at each step of a loop: `{state}` changes, and could not be taken out of it at a gain"
-        ))
+    /// The `var`s that a term reads.
+    fn changing(&self, term: TermId) -> Vec<String> {
+        let terms = &self.terms;
+        let state = |part| {
+            terms.as_var(part).filter(|&var| matches!(terms.role(var), Role::State { .. }) && terms.mentions(term, var))
+        };
+        let name = |part| match (terms.view(part), terms.ty(part)) {
+            ((&Op::Field(at), &[whole]), _) if let Type::Record(fields) = terms.ty(whole) => {
+                state(whole).map(|_| &fields[at].0)
+            }
+            (_, Type::Record(_)) => None,
+            _ => state(part).map(|var| terms.var_name(var)),
+        };
+        terms.reachable(term).into_iter().filter_map(name).map(|name| format!("`{name}`")).collect()
     }
 }

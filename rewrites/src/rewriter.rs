@@ -33,12 +33,15 @@ pub(crate) struct Rewriter<'a> {
     pub own_laws: usize,
     /// The names that the program itself gives.
     written_names: FxHashSet<Name>,
+    /// How often each name has been given by a rule.
+    given_names: FxHashMap<Name, usize>,
 }
 
 impl<'a> Rewriter<'a> {
     pub fn new(terms: Terms, statistics: &'a dyn Statistics, options: &Options) -> Self {
         let (report, simplified, rewritten) = Default::default();
         Rewriter {
+            given_names: FxHashMap::default(),
             own_laws: terms.laws.len(),
             written_names: terms.named().map(|(_, name)| name.clone()).collect(),
             terms,
@@ -67,6 +70,15 @@ impl<'a> Rewriter<'a> {
     pub fn show(&mut self, rule: &str, before: TermId, after: TermId) {
         if let Some(journal) = &mut self.journal {
             journal.record(Use::new(rule_named(rule).stage, rule, before, after));
+        }
+    }
+
+    /// Names a term that has no name, with a number if another has this one.
+    pub fn name(&mut self, term: TermId, base: &str) {
+        if self.terms.term_name(term).is_none() {
+            let uses = self.given_names.entry(base.into()).or_insert(usize::from(self.written_names.contains(base)));
+            *uses += 1;
+            self.terms.name_term(term, if *uses == 1 { base.into() } else { format!("{base}{uses}").into() });
         }
     }
 

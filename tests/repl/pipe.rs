@@ -106,7 +106,7 @@ fn a_bound_draw_is_one_value() {
 
 #[test]
 fn an_answer_waits_only_for_the_definitions_that_it_uses() {
-    assert_eq!(answers(&format!("let x = {ENDLESS}\nvar y = 1.0\ny += x\nsum(x for x in range(4))")), "6\n");
+    assert_eq!(answers(&format!("let x = {ENDLESS}\nvar y = x + 1.0\nsum(x for x in range(4))")), "6\n");
 }
 
 #[test]
@@ -217,4 +217,9 @@ fn the_transcript_in_the_manual_is_true() {
         }
     }
     assert_eq!(answers(&script), expected);
+}
+
+#[test]
+fn an_assignment_that_fails_leaves_its_var_as_it_was() {
+    assert_eq!(complains("var a = 41\na += 1 // 0\na + 1\n", &["divided by zero"]), "42\n");
 }

@@ -94,7 +94,7 @@ fn layouts(plan: &Program, decisions: &[Decision]) -> Vec<String> {
         let mut subjects = names.map(|name| format!("`{name}`")).collect_vec();
         match own().filter(|decision| plan.terms.term_name(decision.term).is_none()).count() {
             0 => {}
-            unnamed => subjects.push(format!("{unnamed} unnamed")),
+            unnamed => subjects.push(format!("{unnamed} without a name")),
         }
         format!("{rule}: {}", subjects.join(", "))
     };

@@ -14,6 +14,7 @@ const MARGIN: usize = 8;
 
 impl Explanation {
     pub fn summary_text(&self) -> String {
+        let measured = self.analysis.as_ref().map(ToString::to_string).unwrap_or_default();
         let joins = self.summary.joins.iter().flat_map(join_lines).collect();
         let last = self.steps.last().map(|_| self.cost_line());
         sections(&[
@@ -22,6 +23,7 @@ impl Explanation {
             ("Out of loops", self.summary.hoisted.clone()),
             ("Layouts", self.summary.layouts.clone()),
             ("Not optimised", self.summary.not_optimised.clone()),
+            ("Measured", measured.lines().map(String::from).collect()),
             ("Estimated operations", last.into_iter().collect()),
         ])
     }
@@ -50,7 +52,6 @@ impl fmt::Display for Explanation {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let lines = |text: &str| text.lines().map(String::from).collect_vec();
         let details = sections(&[
-            ("Measured", self.analysis.iter().flat_map(|analysis| lines(&analysis.to_string())).collect()),
             ("Steps", lines(&steps_text(&self.steps, true))),
             ("Notes", self.notes.clone()),
             ("Plan", lines(&self.plan)),

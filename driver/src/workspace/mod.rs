@@ -6,7 +6,7 @@
 mod definitions;
 mod names;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use rw_data::Shelf;
@@ -15,6 +15,7 @@ use rw_syntax::ast::{Comparison, Expr, ExprKind, Module, Statement, StatementKin
 use rw_syntax::{Sources, did_you_mean};
 
 use self::definitions::Definitions;
+use self::names::Names;
 use crate::claims::Proved;
 use crate::session::Purpose;
 use crate::timings::Stopwatch;
@@ -82,6 +83,22 @@ impl Workspace {
         };
         if !statements.is_empty() {
             next.define(file, statements)?;
+        }
+        *self = next;
+        Ok(result)
+    }
+
+    /// Likewise, but its assignments and loops are run now, so that one that fails leaves its `var` as it was.
+    pub fn add_and_run(&mut self, source: &Source) -> Result<Option<Expression>, Error> {
+        let mut next = self.clone();
+        let result = next.add(source)?;
+        let file = next.sources.add(&*source.name, &*source.text);
+        let own = next.definitions.statements().filter(|statement| statement.span.file == file);
+        let read = |(name, span)| Expr { kind: ExprKind::Name(name), span };
+        let assigned = own.flat_map(|own| Names::of(own).assigned.into_iter().map(|name| (name, own.span)));
+        let assigned: Vec<_> = assigned.collect::<BTreeMap<_, _>>().into_iter().map(read).collect();
+        if let Some(span) = assigned.first().map(|first| first.span) {
+            next.run(&Expression(Expr { kind: ExprKind::Tuple(assigned), span }))?;
         }
         *self = next;
         Ok(result)

@@ -83,7 +83,13 @@ fn binders_around(terms: &Terms, part: TermId, program: TermId) -> Vec<TermId> {
     }
     let way = std::iter::successors(Some(program), |term| towards.get(term).copied()).take_while(|&term| term != part);
     let binds = |&term: &TermId| terms.op(term).binders().iter().any(|&(var, _)| terms.mentions(part, var));
-    way.filter(binds).collect()
+    let mut around: Vec<_> = way.filter(binds).collect();
+    // An inner binder of the same variables hides an outer one.
+    let all = around.clone();
+    around.retain(|&outer| {
+        !all.iter().any(|&inner| inner < outer && terms.op(inner).binders() == terms.op(outer).binders())
+    });
+    around
 }
 
 /// A placed program.

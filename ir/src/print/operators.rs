@@ -47,7 +47,8 @@ impl Printer<'_> {
             (Op::Given(name, _), _) => self.call(name, args),
             (Op::Rows(table), _) => text(format!("len({})", terms.schema(*table).name)),
             (Op::Cell(column), &[row]) => {
-                let bound = terms.as_var(row).and_then(|var| terms.bound_of(var));
+                let bound =
+                    terms.as_var(row).filter(|&var| !self.is_row_number(var)).and_then(|var| terms.bound_of(var));
                 let row = match bound.map(|count| terms.op(count)) {
                     Some(Op::Rows(table)) if *table == column.table => self.expression(row),
                     _ => text(format!("{}[", terms.schema(column.table).name)).append(self.expression(row)).append("]"),

@@ -1,6 +1,6 @@
 //! Loops over positions, shown again as loops over rows, elements and features: `x[f] for x in Q for f in F`.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Doc, Joins, Printer, selector, text};
 use crate::{Clause, Comprehension, Monoid, Name, Op, Prim, TermId, Terms, Var};
@@ -23,6 +23,8 @@ pub(super) struct Rows {
     joined: FxHashMap<Var, (usize, Var)>,
     /// For a variable whose name stands for its element: that element's list.
     lists: FxHashMap<Var, TermId>,
+    /// The variables over tables that are shown as row numbers, since they are also used as such.
+    numbers: FxHashSet<Var>,
 }
 
 /// The clauses of a list, and its element.
@@ -48,6 +50,7 @@ impl Rows {
     pub fn forget(&mut self, var: Var) {
         self.joined.remove(&var);
         self.lists.remove(&var);
+        self.numbers.remove(&var);
     }
 }
 
@@ -76,19 +79,28 @@ impl Printer<'_> {
             self.rows.lists.insert(var, list);
             return Some(text(format!("for {} in ", self.name(var))).append(source));
         }
-        let (Op::Len, &[list]) = terms.view(count) else { return None };
-        let parts = terms.reachable_through(binder, |part| part == binder || terms.mentions(part, var));
-        let only_reads = |part| match terms.view(part) {
-            (Op::At, &[own, _]) if own == list => true,
-            (_, args) => args.iter().all(|&arg| terms.as_var(arg) != Some(var)),
+        self.rows.is_wanted.then_some(())?;
+        let only_reads = |part| match (terms.view(part), terms.view(count)) {
+            ((Op::At, &[own, _]), (Op::Len, &[list])) if own == list => true,
+            ((Op::Cell(column), _), (Op::Rows(table), _)) if column.table == *table => true,
+            ((_, args), _) => args.iter().all(|&arg| terms.as_var(arg) != Some(var)),
         };
-        (self.rows.is_wanted && parts.into_iter().all(only_reads)).then_some(())?;
+        let parts = terms.reachable_through(binder, |part| part == binder || terms.mentions(part, var));
+        if !parts.into_iter().filter(|&part| terms.mentions(part, var)).all(only_reads) {
+            self.rows.numbers.insert(var);
+            return Some(text(format!("for {} in ", self.name(var))).append(self.call("range", &[count])));
+        }
+        let (Op::Len, &[list]) = terms.view(count) else { return None };
         let source = self.expression(list);
         self.rows.lists.insert(var, list);
         if let Some((join, _)) = self.row_numbers(list) {
             self.call_by(var, &self.rows.joins[join].row.clone());
         }
         Some(text(format!("for {} in ", self.name(var))).append(source))
+    }
+
+    pub(super) fn is_row_number(&self, var: Var) -> bool {
+        self.rows.numbers.contains(&var)
     }
 
     /// The list of names that a variable goes through.
@@ -147,7 +159,7 @@ impl Printer<'_> {
         let own_name = terms.column(column).name.clone();
         let (row, join, position) = match terms.view(position) {
             (Op::Var(var), _) if let Some(&(join, row)) = self.rows.joined.get(var) => (row, join, position),
-            (&Op::Var(var), _) => {
+            (&Op::Var(var), _) if !self.is_row_number(var) => {
                 return (*terms.op(terms.bound_of(var)?) == Op::Rows(column.table)).then_some((var, own_name));
             }
             (&Op::Field(table), &[numbers]) => {

@@ -24,7 +24,8 @@ fn entries(workspace: &Workspace) -> Vec<Entry> {
         summary: summary.into(),
         text: text.into(),
     };
-    own.chain(built_in).map(entry).collect()
+    let layouts = rw_driver::Tuning::OPTIONAL.map(|name| (Stage::Layout, name, "A choice of the code generator.", ""));
+    own.chain(built_in).chain(layouts).map(entry).collect()
 }
 
 pub fn rule_names(workspace: &Workspace) -> Vec<String> {

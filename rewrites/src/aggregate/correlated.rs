@@ -86,7 +86,7 @@ impl Rewriter<'_> {
         let (clauses, body) = (found[0].fold.clauses.clone(), self.terms.tuple(&values));
         let groups =
             self.grouped(&Comprehension { monoid: Monoid::Fields(monoids.into()), clauses, body }, found[0].key);
-        self.terms.name_term(groups, "groups".into());
+        self.name(groups, "groups");
         // The group-by also reads the rows whose keys are never asked for.
         let is_risky = members.iter().any(|&member| self.is_risky(member));
         let lookup = |(&member, Correlated { fold, probe, .. }): (&TermId, Correlated)| {

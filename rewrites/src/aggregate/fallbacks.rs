@@ -19,7 +19,7 @@ impl Rewriter<'_> {
             let all_accurate = this.terms.fold(Monoid::All, &each, accurate);
             let (expanded, fallback) = (this.tabulate(&features, expanded), this.terms.mark(Mark::Cold, direct));
             let table = this.terms.if_else(all_accurate, expanded, fallback);
-            this.terms.name_term(table, "checked".into());
+            this.name(table, "checked");
             let lookup = this.look_up(table, &features);
             this.step("scan_once_for_all", term, lookup)
         })

@@ -107,7 +107,7 @@ impl Rewriter<'_> {
     /// Names a term for what it is, and for the table or list that it is made from.
     pub(super) fn name_after(&mut self, term: TermId, count: TermId, kind: &str) {
         let name = self.rows_name(count).map_or_else(|| kind.to_owned(), |rows| format!("{rows}_{kind}"));
-        self.terms.name_term(term, name.into());
+        self.name(term, &name);
     }
 
     /// Why a sum over these clauses is not pushed down, whatever its terms are.

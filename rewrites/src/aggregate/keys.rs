@@ -95,7 +95,7 @@ impl Rewriter<'_> {
         );
         let entry = self.terms.add(Op::Entry, &[own_key, value]);
         let table = self.terms.fold(Monoid::Disjoint, &[(Clause::For(var), count)], entry);
-        self.terms.name_term(table, "per_key".into());
+        self.name(table, "per_key");
         let found = self.terms.add(Op::Get, &[table, key]);
         Some(self.terms.add(Op::Unwrap, &[found]))
     }

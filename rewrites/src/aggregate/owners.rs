@@ -157,7 +157,7 @@ impl Rewriter<'_> {
         let row = self.terms.var(var);
         let element = self.at_row(term, owner, row, scan);
         let table = self.tabulate(&[&[var], inner.as_slice()].concat(), element);
-        self.terms.name_term(table, format!("per_{}", self.terms.schema(owner.table).name).into());
+        self.name(table, &format!("per_{}", self.terms.schema(owner.table).name));
         let values = self.terms.at(table, owner.row);
         Some(self.look_up(values, &inner))
     }
@@ -239,7 +239,7 @@ impl Rewriter<'_> {
     ) -> TermId {
         let entry = self.terms.add(Op::Entry, &[owner.row, weight]);
         let weights = self.terms.fold(Monoid::Add.by_key(), &fold.clauses, entry);
-        self.terms.name_term(weights, format!("weight_per_{}", self.terms.schema(owner.table).name).into());
+        self.name(weights, &format!("weight_per_{}", self.terms.schema(owner.table).name));
         let count = self.terms.add(Op::Rows(owner.table), &[]);
         let var = self.terms.fresh_index(count, "row");
         let row = self.terms.var(var);

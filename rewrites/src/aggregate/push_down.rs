@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
-use rw_ir::{Comprehension, Monoid, Name, Prim, TermId, Type, Var};
+use rw_ir::{Comprehension, Monoid, Prim, TermId, Type, Var};
 
 use super::join::Join;
 use super::monomial::{Axis, Factor, Segment};
@@ -111,8 +111,8 @@ impl Rewriter<'_> {
             let read = if is_split { "split_by_owner" } else { rule };
             results[at] = self.look_up(table, &vars);
             if !vars.is_empty() {
-                let name = self.unused_name("moments");
-                [written, table].into_iter().for_each(|table| self.terms.name_term(table, name.clone()));
+                self.name(table, "moments");
+                self.terms.inherit_name(written, table);
             }
             if is_risky {
                 results[at] = self.with_fallback(results[at], members[at]);
@@ -136,12 +136,6 @@ impl Rewriter<'_> {
         }
         self.note_flows(join, &plan);
         Some(results)
-    }
-
-    fn unused_name(&self, base: &str) -> Name {
-        let taken: BTreeSet<_> = self.terms.named().map(|(_, name)| &**name).collect();
-        let mut names = std::iter::once(base.to_owned()).chain((2..).map(|number| format!("{base}{number}")));
-        names.find(|name| !taken.contains(&**name)).unwrap_or_default().into()
     }
 
     /// Branches on the segment of each axis, down to an element of one block.

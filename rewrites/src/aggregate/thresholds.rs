@@ -70,7 +70,7 @@ impl Rewriter<'_> {
         });
         let entry = self.terms.add(Op::Entry, &[bin, fold.body]);
         let bins = self.terms.fold(fold.monoid.clone().by_key(), &clauses, entry);
-        self.terms.name_term(bins, "histogram".into());
+        self.name(bins, "histogram");
         let totals = self.running_totals(fold, bins, count, is_negated);
 
         // Back in the order of the thresholds as they were given.

@@ -62,7 +62,7 @@ impl ViewWriter<'_> {
         }
         let monoid = Monoid::addition(rewriter.terms.ty(body)).expect("blocks are arrays of numbers");
         let written = rewriter.terms.fold(monoid, &clauses, body);
-        rewriter.terms.name_term(written, name.into());
+        rewriter.name(written, &name);
         self.written.insert(view, written);
         written
     }

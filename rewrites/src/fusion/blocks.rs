@@ -53,7 +53,7 @@ impl Rewriter<'_> {
         let results = members.iter().map(|member| self.combined(member, &mut blocks)).collect_vec();
         let fields = self.block_results(&blocks);
         let list = self.tabulate(&[blocks.var], fields);
-        self.terms.name_term(list, "blocks".into());
+        self.name(list, "blocks");
 
         let mut last = FxHashMap::default();
         for (member, (result, test)) in members.iter().zip(results) {
@@ -131,8 +131,13 @@ impl Rewriter<'_> {
         }
         let whole_block = FxHashMap::from_iter([(blocks.sampled, blocks.length)]);
         let again = partials.into_iter().map(|partial| {
-            let partial = self.replaced(partial, &whole_block);
-            self.replaced(partial, &by_own_rows)
+            let own = self.replaced(partial, &whole_block);
+            let own = self.replaced(own, &by_own_rows);
+            // It would be shown under the name of the value from the first rows.
+            if own != partial && self.terms.term_name(own) == self.terms.term_name(partial) {
+                self.terms.forget_name(own);
+            }
+            own
         });
         let again = again.collect_vec();
         let again = self.for_all_features(&again, blocks);
@@ -231,10 +236,13 @@ impl Rewriter<'_> {
                 }
                 None if is_arithmetic(&self.terms, part) => {
                     let args = node.args.iter().map(|arg| local[arg]).collect_vec();
-                    self.terms.with_args(part, &args)
+                    self.terms.add(node.op, &args)
                 }
                 None => part,
             };
+            if let Some(name) = self.terms.term_name(part).filter(|_| made != part) {
+                self.name(made, &format!("provisional_{name}"));
+            }
             local.insert(part, made);
         }
         local[&value]

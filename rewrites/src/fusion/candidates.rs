@@ -25,7 +25,9 @@ impl Rewriter<'_> {
     pub(super) fn needs_earlier_reduction(&self, term: TermId) -> bool {
         let is_reduction = |part| !matches!(self.terms.op(part), Op::Fold(Monoid::Concat, _));
         self.long_rows(term).is_some_and(|rows| {
-            let mut parts = self.terms.reachable(term).into_iter();
+            // What a `for` or `while` loop gives is no result of one scan.
+            let is_open = |part| !matches!(self.terms.op(part), Op::Loop { .. } | Op::While { .. });
+            let mut parts = self.terms.reachable_through(term, is_open).into_iter();
             parts.any(|part| part != term && self.long_rows(part) == Some(rows) && is_reduction(part))
         })
     }

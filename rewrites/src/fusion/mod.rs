@@ -51,7 +51,7 @@ impl Rewriter<'_> {
             if self.journal.is_some() && !tried.contains(&term) && self.needs_earlier_reduction(term) {
                 self.note_miss(
                     term,
-                    "needs a scan of its own: only reductions of reals, for one list of features at most, are repaired",
+                    "waits for an earlier scan: it or the result that it needs is of ints or a dictionary, or varies with two features",
                 );
             }
         }
@@ -77,7 +77,7 @@ impl Rewriter<'_> {
             let later = &later | &self.parts_after(folds, &[fold.body]);
             match self.derive(&fold, &guarded, &later, &members) {
                 Ok(derivation) => members.push(Member { term, fold, derivation: Some(derivation) }),
-                Err(why) => self.note_miss(term, &format!("needs a scan of its own: {why}")),
+                Err(why) => self.note_miss(term, &format!("waits for an earlier scan: {why}")),
             }
         }
         members

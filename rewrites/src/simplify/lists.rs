@@ -132,6 +132,7 @@ impl Rewriter<'_> {
         let rows = self.row_numbers(&list)?;
         let numbers = self.terms.fold(Monoid::Concat, &list.clauses, rows.single);
         self.terms.inherit_name(numbers, term);
+        self.name(numbers, "kept");
         Some(self.elements_at(numbers, &rows))
     }
 
