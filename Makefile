@@ -11,8 +11,13 @@ SANITIZER_RUNTIME = , 'LD_PRELOAD=$(shell gcc -print-file-name=libasan.so)', 'UB
 	'ASAN_OPTIONS=exitcode=99:detect_leaks=0:allocator_may_return_null=1'
 # The variables go to the tests alone: Cargo would build its own C dependencies with that CC.
 c_cases = cargo test --workspace $(CARGO_FLAGS) --config "target.'cfg(all())'.runner=['env', $(1)]" --test cases ::c
+FUZZ_DIR ?= target/fuzz-parser
+FUZZ_SECONDS ?= 600
+HOST = $(shell rustc --print host-tuple)
+COVERAGE := -Cpasses=sancov-module \
+	$(addprefix -Cllvm-args=-sanitizer-coverage-,level=4 inline-8bit-counters pc-table trace-compares)
 
-.PHONY: build demo test sanitize lint prove fuzz bench pictures packages
+.PHONY: build demo test sanitize lint prove fuzz fuzz-parser bench pictures packages
 
 build: packages
 	cargo build --release $(CARGO_FLAGS)
@@ -45,6 +50,16 @@ prove: build
 
 fuzz: build
 	$(RW) fuzz --seed 1 --programs 2000
+
+# Naming the target keeps the instrumentation out of build scripts. What fails is saved in FUZZ_DIR.
+fuzz-parser:
+	RUSTFLAGS='$(COVERAGE)' cargo build --locked -p rw-fuzz-parser --features libfuzzer --target $(HOST) \
+		--target-dir $(FUZZ_DIR) --config profile.dev.opt-level=1
+	mkdir -p $(FUZZ_DIR)/corpus
+	find tests/cases examples rewrites/rules syntax/src -name '*.rw' | while read -r file; do \
+		sed '/^#/d' "$$file" > "$(FUZZ_DIR)/corpus/$$(echo "$$file" | tr / _)"; done
+	$(FUZZ_DIR)/$(HOST)/debug/rw-fuzz-parser $(FUZZ_DIR)/corpus -artifact_prefix=$(FUZZ_DIR)/ \
+		-max_total_time=$(FUZZ_SECONDS) -max_len=1024 -timeout=60 -print_final_stats=1
 
 bench: build .venv/installed
 	$(PYTHON) bench/report.py $(RW)
