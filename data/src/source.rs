@@ -1,7 +1,8 @@
 //! What every file format provides.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use arrow_array::ArrayRef;
 use rustc_hash::FxHashSet;
 use rw_ir::{ColumnSchema, Name, Storage, Type};
 
@@ -16,6 +17,19 @@ pub(crate) trait Source: Send + Sync {
 
     /// Decodes the columns at these positions, in this order.
     fn decode(&self, positions: &[usize]) -> Result<Vec<OwnedColumn>>;
+
+    /// A column's values from a row on, which are decoded as they are taken. Gives `None` if it cannot be streamed.
+    fn batches(&self, _position: usize, _first: usize) -> Option<Result<Batches>> {
+        None
+    }
+}
+
+pub(crate) type Arrays = Box<dyn Iterator<Item = Result<ArrayRef>> + Send>;
+
+/// Consecutive values of a column, up to the end of a row group.
+pub(crate) struct Batches {
+    pub path: PathBuf,
+    pub arrays: Arrays,
 }
 
 /// The column types that a program's `table` statement lists.

@@ -16,9 +16,9 @@ pub(crate) use self::convert::{append, natural_type};
 pub(crate) use self::ipc::ArrowFile;
 pub(crate) use self::parquet::ParquetFile;
 use crate::cell::{Cell, date_text, timestamp_text};
-use crate::column::{OwnedColumn, cell_at, fill};
+use crate::column::{OwnedColumn, Writer, cell_at, fill};
 use crate::error::{Error, Result};
-use crate::source::{Declared, Source, column_schema, is_optional, scalar};
+use crate::source::{Arrays, Batches, Declared, Source, column_schema, is_optional, scalar};
 use crate::watching::in_parallel;
 
 type Visit<'a> = &'a mut dyn FnMut(&dyn Array) -> Result<()>;
@@ -36,6 +36,11 @@ pub(crate) trait ColumnarFile: Sized + Send + Sync {
 
     /// Visits a column's values in exactly the rows of a group, or fails.
     fn read(&self, position: usize, group: usize, visit: Visit<'_>) -> Result<()>;
+
+    /// The same values after the first `skipped`, if the format can decode them a few at a time.
+    fn stream(&self, _position: usize, _group: usize, _skipped: usize) -> Option<Result<Arrays>> {
+        None
+    }
 }
 
 pub(crate) struct Columnar<F> {
@@ -136,14 +141,7 @@ impl<F: ColumnarFile> Columnar<F> {
         let stored = column_schema(name, &stored_type, narrow, wanted.missing);
         let mut columns = fill(&[&stored], &self.lengths, |part, writers| {
             let path = &self.paths[self.groups[part].0];
-            self.read(position, self.groups[part], &mut |array| {
-                if !optional && array.logical_null_count() > 0 {
-                    return Err(Error::damaged(path, format!("column `{name}` has missing values, but states none")));
-                }
-                append(array, &mut writers[0]).ok_or_else(|| {
-                    Error::in_file(path, format!("column `{name}` has a value too large for the type {natural}"))
-                })
-            })
+            self.read(position, self.groups[part], &mut |array| append_checked(array, &stored, path, &mut writers[0]))
         })?;
         let column = columns.remove(0);
         if stored == *wanted { Ok(column) } else { self.retype(&column, &natural, wanted) }
@@ -184,10 +182,32 @@ impl<F: ColumnarFile> Source for Columnar<F> {
     fn decode(&self, positions: &[usize]) -> Result<Vec<OwnedColumn>> {
         in_parallel(positions.par_iter().map(|&position| self.decode_column(position)))
     }
+
+    fn batches(&self, position: usize, first: usize) -> Option<Result<Batches>> {
+        // A column that is declared with another type is converted whole.
+        self.stored_type(position).ok().filter(|(natural, _)| natural == scalar(&self.columns[position].ty))?;
+        let (mut part, mut skipped) = (0, first);
+        while let Some(later) = skipped.checked_sub(*self.lengths.get(part)?) {
+            (part, skipped) = (part + 1, later);
+        }
+        let (file, group) = self.groups[part];
+        let arrays = self.files[file].stream(position, group, skipped)?;
+        Some(arrays.map(|arrays| Batches { path: self.paths[file].clone(), arrays }))
+    }
+}
+
+/// Appends an array from a file to a column of its [`natural_type`].
+pub(crate) fn append_checked(array: &dyn Array, column: &ColumnSchema, path: &Path, out: &mut Writer<'_>) -> Result<()> {
+    let (name, ty) = (&column.name, scalar(&column.ty));
+    if !is_optional(&column.ty) && array.logical_null_count() > 0 {
+        return Err(Error::damaged(path, format!("column `{name}` has missing values, but states none")));
+    }
+    append(array, out)
+        .ok_or_else(|| Error::in_file(path, format!("column `{name}` has a value too large for the type {ty}")))
 }
 
 /// Arrow's decoders panic on a few kinds of damage. Nothing that they were building outlives the error.
-fn contained<T>(path: &Path, decode: impl FnOnce() -> Result<T>) -> Result<T> {
+pub(crate) fn contained<T>(path: &Path, decode: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(Error::damaged(path, "this cannot be decoded")))
 }
 

@@ -10,6 +10,7 @@ use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, Parq
 
 use super::{ColumnarFile, Visit};
 use crate::error::{Error, Result};
+use crate::source::Arrays;
 
 /// Small enough for a batch to be copied into its column while it is still in the cache.
 const BATCH_ROWS: usize = 8192;
@@ -47,22 +48,37 @@ impl ColumnarFile for ParquetFile {
     }
 
     fn read(&self, position: usize, group: usize, visit: Visit<'_>) -> Result<()> {
+        self.arrays(position, group, 0)?.try_for_each(|array| visit(&array?))
+    }
+
+    fn stream(&self, position: usize, group: usize, skipped: usize) -> Option<Result<Arrays>> {
+        Some(self.arrays(position, group, skipped))
+    }
+}
+
+impl ParquetFile {
+    fn arrays(&self, position: usize, group: usize, skipped: usize) -> Result<Arrays> {
         // Each reader needs a file position of its own.
         let file = File::open(&self.path).map_err(|cause| Error::in_file(&self.path, cause))?;
-        let batches = ParquetRecordBatchReaderBuilder::new_with_metadata(file, self.metadata.clone())
+        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file, self.metadata.clone())
             .with_projection(ProjectionMask::roots(self.metadata.parquet_schema(), [position]))
             .with_row_groups(vec![group])
-            .with_batch_size(BATCH_ROWS)
-            .build()
-            .map_err(|cause| unreadable(&self.path, cause))?;
-        let miscounted = || unreadable(&self.path, "a row group does not have its stated number of rows");
-        let mut remaining = self.lengths[group];
-        for batch in batches {
-            let batch = batch.map_err(|cause| unreadable(&self.path, cause))?;
-            remaining = remaining.checked_sub(batch.num_rows()).ok_or_else(miscounted)?;
-            visit(batch.column(0))?;
-        }
-        if remaining == 0 { Ok(()) } else { Err(miscounted()) }
+            .with_batch_size(BATCH_ROWS);
+        let builder = if skipped > 0 { builder.with_offset(skipped) } else { builder };
+        let mut batches = builder.build().map_err(|cause| unreadable(&self.path, cause))?;
+        let (path, mut remaining) = (self.path.clone(), self.lengths[group] - skipped);
+        Ok(Box::new(std::iter::from_fn(move || {
+            let miscounted = || Err(unreadable(&path, "a row group does not have its stated number of rows"));
+            Some(match batches.next() {
+                None if remaining == 0 => return None,
+                Some(Ok(batch)) if batch.num_rows() <= remaining => {
+                    remaining -= batch.num_rows();
+                    Ok(batch.column(0).clone())
+                }
+                Some(Err(cause)) => Err(unreadable(&path, cause)),
+                _ => miscounted(),
+            })
+        })))
     }
 }
 
