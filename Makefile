@@ -66,6 +66,7 @@ bench: build .venv/installed
 	$(PYTHON) bench/reductions.py $(RW)
 	$(PYTHON) bench/stages.py $(RW)
 	$(PYTHON) bench/repl.py $(RW)
+	$(PYTHON) bench/limits.py $(RW)
 
 # The picture in the README. Chromium starts as root only without its sandbox.
 pictures: build
