@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, ValueEnum};
 use clap_complete::Shell;
-use rw_driver::{Cpu, Locations, Options};
+use rw_driver::{ByteSize, Cpu, Locations, Options};
 
 use crate::examples;
 
@@ -64,6 +64,9 @@ pub struct Input {
     /// How many threads to use, which changes no result [default: one for each core]
     #[arg(long, value_name = "N", value_parser = thread_count)]
     threads: Option<NonZeroUsize>,
+    /// The most memory for tables and values, as in 500MB or 2GB [default: most of the machine's]
+    #[arg(long, value_name = "SIZE", value_parser = memory_size)]
+    memory_limit: Option<ByteSize>,
 }
 
 #[derive(Args)]
@@ -222,6 +225,14 @@ enum ResultFormat {
     Json,
     /// A header and rows, with every digit
     Csv,
+    /// The same, with tabs between the cells
+    Tsv,
+    /// A JSON object on each line
+    Jsonl,
+    /// A Parquet file
+    Parquet,
+    /// An Arrow IPC file
+    Arrow,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -246,6 +257,7 @@ impl Input {
             params: self.params.clone(),
             seed: self.seed,
             threads: self.threads.unwrap_or(defaults.threads),
+            memory_limit: self.memory_limit.unwrap_or(defaults.memory_limit),
             ..defaults
         }
     }
@@ -298,12 +310,23 @@ impl Explain {
 }
 
 impl Run {
-    pub fn format(&self) -> rw_driver::Format {
-        match self.format.or_else(|| self.output.format()) {
-            Some(ResultFormat::Table) | None => rw_driver::Format::Table,
-            Some(ResultFormat::Json) => rw_driver::Format::Json,
-            Some(ResultFormat::Csv) => rw_driver::Format::Csv,
-        }
+    pub fn encoding(&self) -> Result<rw_driver::Encoding, rw_driver::Error> {
+        use rw_driver::{Blame, Encoding, Error, Format};
+        Ok(match (self.format, &self.output.file) {
+            (Some(ResultFormat::Table), _) | (None, None) => Encoding::Text(Format::Table),
+            (Some(ResultFormat::Json), _) => Encoding::Text(Format::Json),
+            (Some(ResultFormat::Csv), _) => Encoding::Text(Format::Csv),
+            (Some(ResultFormat::Tsv), _) => Encoding::Tsv,
+            (Some(ResultFormat::Jsonl), _) => Encoding::JsonLines,
+            (Some(ResultFormat::Parquet), _) => Encoding::Parquet,
+            (Some(ResultFormat::Arrow), _) => Encoding::Arrow,
+            (None, Some(file)) => Encoding::of(file).ok_or_else(|| {
+                let help = "end the name in .parquet or .arrow, or in .csv, .tsv, .jsonl, .json or .txt, which .gz or \
+                            .zst may follow; or give `--format`";
+                let message = format!("the ending of {} is not that of a format that rw writes", file.display());
+                Error::new(Blame::Call, message, Some(help.into()))
+            })?,
+        })
     }
 }
 
@@ -315,6 +338,11 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 fn row_count(text: &str) -> Result<(String, u64), &'static str> {
     let (table, rows) = assignment(text)?;
     Ok((table, rows.parse().map_err(|_| "expected a whole number of rows after `=`")?))
+}
+
+fn memory_size(text: &str) -> Result<ByteSize, &'static str> {
+    let size = text.parse().ok().filter(|&size| size >= ByteSize::mb(1));
+    size.ok_or("expected a size of at least 1MB, with its unit, as in 500MB or 2GB")
 }
 
 fn thread_count(text: &str) -> Result<NonZeroUsize, String> {

@@ -3,19 +3,22 @@
 mod arguments;
 mod examples;
 mod fuzz;
+mod output;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 use clap_complete::Shell;
-use rw_driver::{
-    Blame, Error, Library, Session, Source, on_big_stack, printable, report, with_progress_bar, write_whole,
-};
+use rw_driver::{Blame, Encoding, Error, Library, Session, Source, on_big_stack, printable, report, with_progress_bar};
 use serde::Serialize;
 
 use crate::arguments::{Check, Command, Compile, Explain, ExplanationFormat, Prove, Repl, Run};
+use crate::output::{Output, write};
+
+#[global_allocator]
+static ALLOCATOR: rw_driver::CountingAllocator = rw_driver::CountingAllocator;
 
 fn main() -> ExitCode {
     let is_bare = std::env::args_os().len() == 1 && io::stdin().is_terminal();
@@ -43,15 +46,27 @@ fn main() -> ExitCode {
 
 fn run(arguments: &Run) -> Result<(), Error> {
     let (program, options) = (&arguments.program, arguments.running.options());
-    let (text, timings) = with_progress_bar(&options.control, || {
-        if Library::is_at(program) {
-            // SAFETY: the user asks to run this file's code.
-            return unsafe { Library::open(program) }?.run(&options, arguments.format());
-        }
-        let outcome = rw_driver::run(&read(program)?, &options)?;
-        Ok((outcome.render(arguments.format()), outcome.timings))
-    })?;
-    write(&text, arguments.output.file.as_deref())?;
+    let encoding = arguments.encoding()?;
+    let output = Output::open(arguments.output.file.as_deref())?.suiting(encoding)?;
+    let timings = if Library::is_at(program) {
+        let Encoding::Text(format) = encoding else {
+            let help = "run the program itself for any other format".into();
+            return Err(Error::new(
+                Blame::Call,
+                "a compiled library gives only table, json and csv".to_owned(),
+                Some(help),
+            ));
+        };
+        // SAFETY: the user asks to run this file's code.
+        let (text, timings) =
+            with_progress_bar(&options.control, || unsafe { Library::open(program) }?.run(&options, format))?;
+        output.write(|out| out.write_all(text.as_bytes()))?;
+        timings
+    } else {
+        let outcome = with_progress_bar(&options.control, || rw_driver::run(&read(program)?, &options))?;
+        output.write(|out| encoding.write(&outcome.value, &outcome.ty, out))?;
+        outcome.timings
+    };
     if arguments.timings {
         report(&json_line(&timings));
     }
@@ -65,6 +80,7 @@ fn check(arguments: &Check) -> Result<(), Error> {
 
 fn explain(arguments: &Explain) -> Result<(), Error> {
     let (source, options, format) = (read(&arguments.program)?, arguments.planning.options(), arguments.format());
+    let output = Output::open(arguments.output.file.as_deref())?;
     let explain = || {
         let session = Session::open(&source, &options)?;
         let mut explanation = session.explain();
@@ -82,7 +98,7 @@ fn explain(arguments: &Explain) -> Result<(), Error> {
             explanation.html(&arguments.program.file_name().unwrap_or_default().to_string_lossy())
         }
     };
-    write(&text, arguments.output.file.as_deref())
+    output.write(|out| out.write_all(text.as_bytes()))
 }
 
 fn compile(arguments: &Compile) -> Result<(), Error> {
@@ -109,23 +125,6 @@ fn read(program: &Path) -> Result<Source, Error> {
     Source::read(program).map_err(|cause| {
         Error::new(Blame::Call, format!("cannot read the program {}: {cause}", program.display()), None)
     })
-}
-
-/// Writes to a file, or else to standard output. A reader that has stopped reading is no fault.
-fn write(text: &str, file: Option<&Path>) -> Result<(), Error> {
-    let mut stdout = io::stdout().lock();
-    let written = match file {
-        Some(path) => write_whole(path, text),
-        None if stdout.is_terminal() => stdout.write_all(printable(text).as_bytes()),
-        None => stdout.write_all(text.as_bytes()),
-    };
-    match written.and_then(|()| stdout.flush()) {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-            let target = file.map_or("standard output".into(), Path::to_string_lossy);
-            Err(Error::new(Blame::Program, format!("cannot write to {target}: {cause}"), None))
-        }
-        _ => Ok(()),
-    }
 }
 
 fn json_line(value: &impl Serialize) -> String {

@@ -18,6 +18,11 @@ pub(crate) trait Source: Send + Sync {
     /// Decodes the columns at these positions, in this order.
     fn decode(&self, positions: &[usize]) -> Result<Vec<OwnedColumn>>;
 
+    /// The table of the elements of a list column.
+    fn elements(&self, _position: usize) -> Option<Box<dyn Source>> {
+        None
+    }
+
     /// A column's values from a row on, which are decoded as they are taken. Gives `None` if it cannot be streamed.
     fn batches(&self, _position: usize, _first: usize) -> Option<Result<Batches>> {
         None
@@ -85,5 +90,5 @@ pub(crate) fn column_schema(name: &str, ty: &Type, narrow: bool, missing: u64) -
         _ => Storage::Text,
     };
     let ty = if missing > 0 { Type::optional(scalar(ty).clone()) } else { ty.clone() };
-    ColumnSchema { name: name.into(), ty, storage, missing }
+    ColumnSchema { name: name.into(), ty, storage, missing, nesting: Default::default() }
 }

@@ -1,17 +1,21 @@
 //! The input tables of one program.
 //!
-//! Invariant: a column is decoded at most once, and only when its statistics or its values are asked for.
+//! Invariant: a column is loaded at most once, and only when its statistics or its values are asked for.
 
-use std::cell::Cell;
+mod large;
+
+use std::cell::{Cell, RefCell};
 use std::num::NonZeroUsize;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use rw_ir::{Column, ColumnId, ColumnStatistics, Inputs, Name, Schema, Statistics, TableId, Type};
-use rw_runtime::{Activity, Control};
+use rustc_hash::FxHashMap;
+use rw_ir::{Stream, Column, ColumnId, ColumnStatistics, Inputs, Name, Schema, Statistics, TableId, Type};
+use rw_runtime::{Activity, Budget, Control, Lease};
 
+pub use self::large::Excerpt;
 use crate::column::OwnedColumn;
 use crate::columnar::{ArrowFile, Columnar, ParquetFile};
 use crate::error::{Error, Result};
@@ -20,6 +24,7 @@ use crate::rowless::Rowless;
 use crate::shelf::{Origin, Shelf, Table};
 use crate::source::{Declared, Source};
 use crate::statistics;
+use crate::stream::{Account, lock, no_memory};
 use crate::text::{Delimited, JsonLines};
 use crate::watching::watch;
 
@@ -37,7 +42,12 @@ pub struct Tables {
     control: Control,
     shelf: Shelf,
     open: Vec<Arc<Table>>,
+    names: Vec<Name>,
     spent: Cell<Spent>,
+    budget: Budget,
+    /// For the columns that have been asked for whole.
+    leases: RefCell<FxHashMap<ColumnId, Lease>>,
+    account: Arc<Mutex<Account>>,
 }
 
 impl Tables {
@@ -45,8 +55,8 @@ impl Tables {
     pub fn new(locations: Locations, nulls: Vec<String>, threads: NonZeroUsize) -> Result<Tables> {
         let decoders = ThreadPoolBuilder::new().num_threads(threads.get()).build();
         let decoders = decoders.map_err(|cause| Error::new(format!("cannot start {threads} threads: {cause}")))?;
-        let (control, shelf) = Default::default();
-        Ok(Tables { locations, nulls, decoders, control, shelf, open: Vec::new(), spent: Cell::default() })
+        let (control, shelf, names, budget, leases, account) = Default::default();
+        Ok(Tables { locations, nulls, decoders, control, shelf, open: Vec::new(), names, spent: Cell::default(), budget, leases, account })
     }
 
     /// Takes tables from a shelf while their files are unchanged, and leaves there those that it opens.
@@ -58,6 +68,20 @@ impl Tables {
     pub fn watched(self, control: &Control) -> Tables {
         watch(&self.decoders, control);
         Tables { control: control.clone(), ..self }
+    }
+
+    /// Its columns, and the runs that share its [budget](Tables::budget), may then take this many bytes in all.
+    pub fn limited(self, bytes: u64) -> Tables {
+        Tables { budget: Budget::new(bytes.try_into().unwrap_or(usize::MAX)), ..self }
+    }
+
+    pub fn budget(&self) -> &Budget {
+        &self.budget
+    }
+
+    /// Why a stream has ended a run, if one has since this was last asked.
+    pub fn take_stream_error(&self) -> Option<Error> {
+        lock(&self.account).failure.take()
     }
 
     pub fn locations(&self) -> &Locations {
@@ -90,22 +114,38 @@ impl Tables {
         self.open(name, declared)
     }
 
+    /// Opens the table of the elements of a list column.
+    pub fn open_elements(&mut self, list: ColumnId) -> Option<Schema> {
+        let source = &self.table(list.table).source;
+        let elements = source.elements(list.position as usize)?;
+        let name = format!("{}[]", source.columns()[list.position as usize].name);
+        Some(self.add(&name, Table::new(elements)))
+    }
+
     fn add(&mut self, name: &str, table: Arc<Table>) -> Schema {
         let schema = Schema { name: name.into(), columns: table.source.columns().to_vec() };
         self.open.push(table);
+        self.names.push(name.into());
         schema
     }
 
     /// Decodes those of these columns that are not yet decoded.
     pub fn load(&self, columns: impl IntoIterator<Item = ColumnId>) -> Result<Loaded<'_>> {
         let mut wanted = vec![Vec::new(); self.open.len()];
+        let mut leases = FxHashMap::default();
+        let refusal = |column: ColumnId| no_memory(&self.names[column.table.0 as usize], &self.budget);
         for column in columns {
+            if !self.leases.borrow().contains_key(&column) && !leases.contains_key(&column) {
+                let bytes = self.decoded(column).map_or_else(|| self.bytes(column), OwnedColumn::bytes);
+                leases.insert(column, self.budget.take(bytes).ok_or_else(|| refusal(column))?);
+            }
             let (positions, position) = (&mut wanted[column.table.0 as usize], column.position as usize);
             if self.decoded(column).is_none() && !positions.contains(&position) {
                 positions.push(position);
             }
         }
         if wanted.iter().all(Vec::is_empty) {
+            self.leases.borrow_mut().extend(leases);
             return Ok(Loaded(self));
         }
         let sources: Vec<&dyn Source> = self.open.iter().map(|table| &*table.source).collect();
@@ -119,11 +159,16 @@ impl Tables {
                 table.columns[position].get_or_init(|| column);
             }
         }
+        for (column, mut lease) in leases {
+            lease.resize(self.decoded(column).map_or(0, OwnedColumn::bytes)).ok_or_else(|| refusal(column))?;
+            self.leases.borrow_mut().insert(column, lease);
+        }
         Ok(Loaded(self))
     }
 
     pub fn spent(&self) -> Spent {
-        self.spent.get()
+        let spent = self.spent.get();
+        Spent { decoding: spent.decoding + lock(&self.account).decoding, ..spent }
     }
 
     fn table(&self, table: TableId) -> &Table {
@@ -132,6 +177,12 @@ impl Tables {
 
     fn decoded(&self, column: ColumnId) -> Option<&OwnedColumn> {
         self.table(column.table).columns[column.position as usize].get()
+    }
+
+    fn gathering<T>(&self, work: impl FnOnce() -> T) -> T {
+        let (start, outcome) = (Instant::now(), work());
+        self.spent.update(|spent| Spent { statistics: spent.statistics + start.elapsed(), ..spent });
+        outcome
     }
 
     fn decoding<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
@@ -151,22 +202,15 @@ impl Statistics for Tables {
 
     fn column_statistics(&self, column: ColumnId) -> ColumnStatistics {
         let known = &self.table(column.table).statistics[column.position as usize];
-        // What an interrupted load leaves unknown can be learned later, so it is not remembered.
-        if known.get().is_none() && (self.control.is_interrupted() || self.load([column]).is_err()) {
-            // If the plan keeps a column that cannot be decoded, loading it for the run reports why.
-            return if self.control.is_interrupted() {
-                statistics::UNKNOWN
-            } else {
-                *known.get_or_init(|| statistics::UNKNOWN)
-            };
+        if known.get().is_none() && !self.control.is_interrupted() {
+            match self.gather_statistics(column) {
+                // What an interrupted load leaves unknown can be learned later, so it is not remembered.
+                Err(_) if self.control.is_interrupted() => {}
+                // If the plan keeps a column that cannot be decoded, reading it for the run reports why.
+                gathered => _ = known.set(gathered.unwrap_or(statistics::UNKNOWN)),
+            }
         }
-        *known.get_or_init(|| {
-            let loaded = Loaded(self);
-            let start = Instant::now();
-            let gathered = statistics::gather(loaded.column(column), loaded.rows(column.table));
-            self.spent.update(|spent| Spent { statistics: spent.statistics + start.elapsed(), ..spent });
-            gathered
-        })
+        known.get().copied().unwrap_or(statistics::UNKNOWN)
     }
 }
 
@@ -180,5 +224,10 @@ impl Inputs for Loaded<'_> {
 
     fn column(&self, column: ColumnId) -> Column<'_> {
         self.0.decoded(column).expect("a program reads only the columns that it lists").view()
+    }
+
+    fn stream(&self, column: ColumnId) -> Option<Arc<dyn Stream>> {
+        let stream = self.0.stream(column);
+        stream.exists().then(|| Arc::new(stream) as _)
     }
 }

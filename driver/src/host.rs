@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use rw_data::Tables;
-use rw_ir::{ColumnId, Inputs, Name, Schema, Storage, Type};
+use rw_ir::{ColumnId, Inputs, Name, Nesting, Schema, Storage, Type};
 use rw_syntax::{Host, HostError, ModulePath, ModuleSource, did_you_mean};
 
 use crate::Source;
@@ -28,7 +28,7 @@ impl Host for Files<'_> {
     fn table(&mut self, name: &str, declared: &[(Name, Type)]) -> Result<Schema, HostError> {
         let schema = match self.purpose {
             Purpose::Run => self.tables.open(name, declared),
-            Purpose::Library => self.tables.open_or_declare(name, declared).map(with_wide_ints),
+            Purpose::Library => self.tables.open_or_declare(name, declared).map(with_wide_ints).map(with_scalars_only),
         };
         schema.map_err(|error| {
             let locations = self.tables.locations();
@@ -41,6 +41,10 @@ impl Host for Files<'_> {
             };
             HostError { message: error.message, help }
         })
+    }
+
+    fn elements(&mut self, list: ColumnId) -> Option<Schema> {
+        self.tables.open_elements(list)
     }
 
     fn module(&mut self, path: &ModulePath, importer: &str) -> Result<ModuleSource, HostError> {
@@ -64,12 +68,22 @@ impl Host for Files<'_> {
 
     fn read(&mut self, columns: &[ColumnId]) -> Option<Box<dyn Inputs + '_>> {
         // A column that cannot be decoded is reported when the run loads it.
-        Some(Box::new(self.tables.load(columns.iter().copied()).ok()?))
+        Some(Box::new(self.tables.glance(columns).ok()?))
     }
 
     fn seed(&self) -> u64 {
         self.seed
     }
+}
+
+/// A library's caller passes no lists or structs.
+fn with_scalars_only(mut schema: Schema) -> Schema {
+    for field in schema.fields() {
+        if schema.columns[field.start].nesting != Nesting::Scalar {
+            schema.columns[field].iter_mut().for_each(|column| column.nesting = Nesting::Hidden);
+        }
+    }
+    schema
 }
 
 /// That the ints at hand fit 32 bits says nothing of those that a library will be given.

@@ -1,6 +1,6 @@
 //! Short ways to make and to recognise terms.
 
-use crate::{Clause, ColumnId, Extent, Mark, Monoid, Op, Prim, TableId, TermId, Terms, Type, Var};
+use crate::{Clause, Extent, Mark, Monoid, Op, Prim, TermId, Terms, Type, Var};
 
 impl Terms {
     pub fn bool(&mut self, value: bool) -> TermId {
@@ -87,26 +87,6 @@ impl Terms {
             clauses.iter().copied().filter(|&(_, operand)| operand != always).unzip();
         args.push(body);
         self.add(Op::Fold(monoid, kinds.into()), &args)
-    }
-
-    /// The record of all the cells in a row of an input.
-    pub fn row(&mut self, table: TableId, position: TermId) -> TermId {
-        let names: Vec<_> = self.schema(table).columns.iter().map(|column| column.name.clone()).collect();
-        let columns = (0..names.len() as u32).map(|position| ColumnId { table, position });
-        let cells: Vec<_> = columns.map(|column| self.add(Op::Cell(column), &[position])).collect();
-        self.add(Op::Record(names.into()), &cells)
-    }
-
-    /// An input as a list of records.
-    pub fn table(&mut self, table: TableId) -> TermId {
-        let rows = self.add(Op::Rows(table), &[]);
-        let initial: String = self.schema(table).name.chars().take(1).collect();
-        let var = self.fresh_index(rows, &initial);
-        let position = self.var(var);
-        let row = self.row(table, position);
-        let list = self.build(var, row);
-        self.name_term(list, self.schema(table).name.clone());
-        list
     }
 
     pub fn as_bool(&self, term: TermId) -> Option<bool> {

@@ -1,5 +1,12 @@
 //! What the compiler knows of the input tables, and how a running program sees their columns.
 
+use std::ops::Range;
+use std::sync::Arc;
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Name, Type};
@@ -29,6 +36,39 @@ pub struct ColumnSchema {
     pub storage: Storage,
     /// How many values are missing. Only messages use it.
     pub missing: u64,
+    pub nesting: Nesting,
+}
+
+/// What a column stands for in a row. A list or a record takes several columns, and is missing where its first is.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Nesting {
+    #[default]
+    Scalar,
+    /// A record, whose fields' columns come next.
+    Record(Arc<[Name]>),
+    /// The length of a list. The elements are consecutive rows of a table of their own, and the next column, which is
+    /// hidden, says where they start.
+    List,
+    Hidden,
+}
+
+impl Schema {
+    /// The positions of the columns of each field of a row.
+    pub fn fields(&self) -> Vec<Range<usize>> {
+        let (mut fields, mut start, mut awaited) = (Vec::new(), 0, 1);
+        for (position, column) in self.columns.iter().enumerate() {
+            awaited = match &column.nesting {
+                Nesting::Record(names) => awaited + names.len() - 1,
+                Nesting::List => awaited,
+                Nesting::Scalar | Nesting::Hidden => awaited - 1,
+            };
+            if awaited == 0 {
+                fields.push(start..position + 1);
+                (start, awaited) = (position + 1, 1);
+            }
+        }
+        fields
+    }
 }
 
 /// Which case of [`Values`] holds a column.
@@ -71,6 +111,27 @@ pub trait Inputs {
 
     /// Only asked for the columns that [`Program::columns`](crate::Program::columns) lists.
     fn column(&self, column: ColumnId) -> Column<'_>;
+
+    /// The way to read a column without holding it whole, if there is one.
+    fn stream(&self, _column: ColumnId) -> Option<Arc<dyn Stream>> {
+        None
+    }
+}
+
+/// A column that stays in its file.
+pub trait Stream: Send + Sync {
+    fn cursor(&self) -> Box<dyn Cursor>;
+
+    /// Adds to the time that the run has waited for decoding.
+    fn record(&self, decoding: Duration);
+
+    /// Says that the run ends because the rows that were read do not fit in memory.
+    fn report_no_memory(&self);
+}
+
+pub trait Cursor: Send {
+    /// A column that begins with these rows. If there is none the run must end, and the inputs know why.
+    fn read(&mut self, rows: Range<usize>) -> Option<Column<'_>>;
 }
 
 /// Estimates that guide a plan. No result depends on them, so they may come from a sample.

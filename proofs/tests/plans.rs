@@ -20,7 +20,7 @@ impl Host for Shop {
                 Type::Text => Storage::Text,
                 _ => Storage::Real64,
             };
-            ColumnSchema { name: name.clone(), ty: ty.clone(), storage, missing: 0 }
+            ColumnSchema { name: name.clone(), ty: ty.clone(), storage, missing: 0, nesting: Default::default() }
         };
         Ok(Schema { name: name.into(), columns: declared.iter().map(column).collect() })
     }

@@ -11,6 +11,11 @@ pub trait Host {
     /// It is called once per distinct name, and tables are numbered in the order of the calls that succeed.
     fn table(&mut self, name: &str, declared: &[(Name, Type)]) -> Result<Schema, HostError>;
 
+    /// The schema of the table of the elements of a list column, which is numbered like any other.
+    fn elements(&mut self, _list: ColumnId) -> Option<Schema> {
+        None
+    }
+
     /// The module that a `use` names. `importer` is the name of the file that has the `use`.
     fn module(&mut self, path: &ModulePath, importer: &str) -> Result<ModuleSource, HostError>;
 

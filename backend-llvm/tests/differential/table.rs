@@ -72,7 +72,13 @@ impl Table {
             ("maybe_int", Type::optional(Type::Int), Storage::Int64),
             ("maybe_text", Type::optional(Type::Text), Storage::Text),
         ];
-        let columns = columns.map(|(name, ty, storage)| ColumnSchema { name: name.into(), ty, storage, missing: 0 });
+        let columns = columns.map(|(name, ty, storage)| ColumnSchema {
+            name: name.into(),
+            ty,
+            storage,
+            missing: 0,
+            nesting: Default::default(),
+        });
         terms.declare_table(Schema { name: "t".into(), columns: columns.into() });
     }
 }

@@ -1,5 +1,7 @@
 //! Arrow's many types, as the few that a program sees.
 
+use std::fmt::Display;
+
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrowPrimitiveType};
@@ -17,8 +19,8 @@ pub(crate) fn natural_type(data_type: &DataType) -> Option<(Type, bool)> {
     use DataType::*;
     let ty = match data_type {
         Int8 | Int16 | Int32 | UInt8 | UInt16 => return Some((Type::Int, true)),
-        Int64 | UInt32 | UInt64 | Decimal32(_, 0) | Decimal64(_, 0) | Decimal128(_, 0) => Type::Int,
-        Float16 | Float32 | Float64 | Decimal32(..) | Decimal64(..) | Decimal128(..) => Type::Real,
+        Int64 | UInt32 | UInt64 | Decimal32(_, 0) | Decimal64(_, 0) | Decimal128(_, 0) | Decimal256(_, 0) => Type::Int,
+        Float16 | Float32 | Float64 | Decimal32(..) | Decimal64(..) | Decimal128(..) | Decimal256(..) => Type::Real,
         Boolean => Type::Bool,
         Dictionary(_, values) => return natural_type(values),
         Utf8 | LargeUtf8 | Utf8View => Type::Text,
@@ -60,6 +62,8 @@ pub(crate) fn append(array: &dyn Array, out: &mut Writer<'_>) -> Option<()> {
         Decimal32(_, scale) => decimals::<Decimal32Type>(array, *scale, out)?,
         Decimal64(_, scale) => decimals::<Decimal64Type>(array, *scale, out)?,
         Decimal128(_, scale) => decimals::<Decimal128Type>(array, *scale, out)?,
+        Decimal256(_, 0) => convert::<Decimal256Type>(array, out, |digits| int(digits.to_i128()?))?,
+        Decimal256(_, scale) => convert::<Decimal256Type>(array, out, |digits| nearest_real(digits, *scale))?,
         Date64 => convert::<Date64Type>(array, out, |t| int(i32::try_from(t.div_euclid(MILLISECONDS_PER_DAY)).ok()?))?,
         Date32 => convert::<Date32Type>(array, out, int)?,
         Timestamp(TimeUnit::Second, _) => {
@@ -95,7 +99,17 @@ fn decimals<T: ArrowPrimitiveType<Native: Into<i128>>>(
     out: &mut Writer<'_>,
 ) -> Option<()> {
     let unit = 10f64.powi(scale.into());
-    convert::<T>(array, out, |digits| if scale == 0 { int(digits.into()) } else { real(digits.into() as f64 / unit) })
+    convert::<T>(array, out, |digits| match (digits.into(), scale) {
+        (digits, 0) => int(digits),
+        // Both numbers are exact as reals, so the quotient is rounded only once.
+        (digits, 1..=22) if digits.unsigned_abs() < 1 << f64::MANTISSA_DIGITS => real(digits as i64 as f64 / unit),
+        (digits, _) => nearest_real(digits, scale),
+    })
+}
+
+/// The real that the same decimal would be in a program or a text file.
+fn nearest_real(digits: impl Display, scale: i8) -> Option<Cell<'static>> {
+    format!("{digits}e{}", -i32::from(scale)).parse().ok().map(Cell::Real)
 }
 
 fn convert<T: ArrowPrimitiveType>(

@@ -1,7 +1,9 @@
 //! Tables in files that store typed columns, in groups of rows.
 
 mod convert;
+mod flat;
 mod ipc;
+mod nested;
 mod parquet;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -13,6 +15,7 @@ use rayon::prelude::*;
 use rw_ir::{ColumnSchema, Type};
 
 pub(crate) use self::convert::{append, natural_type};
+use self::flat::Flat;
 pub(crate) use self::ipc::ArrowFile;
 pub(crate) use self::parquet::ParquetFile;
 use crate::cell::{Cell, date_text, timestamp_text};
@@ -21,9 +24,12 @@ use crate::error::{Error, Result};
 use crate::source::{Arrays, Batches, Declared, Source, column_schema, is_optional, scalar};
 use crate::watching::in_parallel;
 
+const SUPPORTED: &str = "columns may hold numbers, bools, strings, dates and timestamps, and lists and structs of them \
+                         that are undamaged, have no declared type and are alike in all the files; leave this one out";
+
 type Visit<'a> = &'a mut dyn FnMut(&dyn Array) -> Result<()>;
 
-pub(crate) trait ColumnarFile: Sized + Send + Sync {
+pub(crate) trait ColumnarFile: Sized + Send + Sync + 'static {
     fn open(path: &Path) -> Result<Self>;
 
     fn fields(&self) -> &Fields;
@@ -45,7 +51,7 @@ pub(crate) trait ColumnarFile: Sized + Send + Sync {
 
 pub(crate) struct Columnar<F> {
     paths: Vec<PathBuf>,
-    files: Vec<F>,
+    files: Vec<Flat<F>>,
     /// The position of a file, and of a group in it.
     groups: Vec<(usize, usize)>,
     /// The number of rows in each group.
@@ -61,19 +67,27 @@ impl<F: ColumnarFile> Columnar<F> {
             return Err(Error::in_file(&paths[odd], format!("the columns are not those of {}", paths[0].display()))
                 .help("the files of a table's folder must name the same columns, in the same order"));
         }
-        let groups_of = |(at, file): (usize, &F)| (0..file.lengths().len()).map(move |group| (at, group));
+        let stored: Vec<_> = names(&files[0]).iter().map(|name| column_schema(name, &Type::Text, false, 0)).collect();
+        declared.check_names(&paths[0], &stored)?;
+        Ok(Columnar::new(paths, Flat::tables(paths, files, declared), declared))
+    }
+
+    fn new(paths: &[PathBuf], files: Vec<Flat<F>>, declared: Declared<'_>) -> Columnar<F> {
+        let groups_of = |(at, file): (usize, &Flat<F>)| (0..file.lengths.len()).map(move |group| (at, group));
         let groups = files.iter().enumerate().flat_map(groups_of).collect();
-        let lengths = files.iter().flat_map(F::lengths).copied().collect();
+        let lengths = files.iter().flat_map(|file| &file.lengths).copied().collect();
         let mut table = Columnar { paths: paths.to_vec(), files, groups, lengths, columns: Vec::new() };
-        let positions = (0..table.files[0].fields().len()).into_par_iter();
-        table.columns = positions.map(|position| table.describe(position, declared)).collect();
-        declared.check_names(&paths[0], &table.columns)?;
-        Ok(table)
+        let describe = |position| ColumnSchema {
+            nesting: table.files[0].nesting(position).clone(),
+            ..table.describe(position, declared)
+        };
+        table.columns = (0..table.files[0].fields.len()).into_par_iter().map(describe).collect();
+        table
     }
 
     /// A column that cannot be read passes for optional text, and is refused only if it is decoded.
     fn describe(&self, position: usize, declared: Declared<'_>) -> ColumnSchema {
-        let name = self.files[0].fields()[position].name();
+        let name = self.files[0].fields[position].name();
         let stored = self.stored_type(position).ok();
         let missing = stored.as_ref().and_then(|_| self.missing(position));
         let (natural, narrow) = stored.unwrap_or((Type::Text, false));
@@ -88,13 +102,13 @@ impl<F: ColumnarFile> Columnar<F> {
     fn stored_type(&self, position: usize) -> Result<(Type, bool)> {
         let mut agreed: Option<(Type, bool)> = None;
         for (path, file) in self.paths.iter().zip(&self.files) {
-            let (name, data_type) = (file.fields()[position].name(), file.fields()[position].data_type());
+            let (name, data_type) = (file.fields[position].name(), file.fields[position].data_type());
             if *data_type == DataType::Null {
                 continue;
             }
             let Some((ty, narrow)) = natural_type(data_type) else {
                 return Err(Error::in_file(path, format!("column `{name}` has the unsupported type {data_type}"))
-                    .help("columns may hold numbers, bools, strings, dates and timestamps; leave this one out"));
+                    .help(SUPPORTED));
             };
             let (earlier, all_narrow) = agreed.get_or_insert((ty.clone(), true));
             if *earlier != ty {
@@ -124,9 +138,9 @@ impl<F: ColumnarFile> Columnar<F> {
                 outcome.ok().map(|()| missing)
             };
             let file = &self.files[file];
-            let field = &file.fields()[position];
+            let field = &file.fields[position];
             total.checked_add(match field.data_type() {
-                DataType::Null => file.lengths()[group] as u64,
+                DataType::Null => file.lengths[group] as u64,
                 _ if field.is_nullable() => file.stated_missing(position, group).or_else(counted)?,
                 _ => file.stated_missing(position, group).unwrap_or(0),
             })
@@ -138,7 +152,8 @@ impl<F: ColumnarFile> Columnar<F> {
         let (name, optional) = (&wanted.name, is_optional(&wanted.ty));
         let (natural, narrow) = self.stored_type(position)?;
         let stored_type = if optional { Type::optional(natural.clone()) } else { natural.clone() };
-        let stored = column_schema(name, &stored_type, narrow, wanted.missing);
+        let nesting = wanted.nesting.clone();
+        let stored = ColumnSchema { nesting, ..column_schema(name, &stored_type, narrow, wanted.missing) };
         let mut columns = fill(&[&stored], &self.lengths, |part, writers| {
             let path = &self.paths[self.groups[part].0];
             self.read(position, self.groups[part], &mut |array| append_checked(array, &stored, path, &mut writers[0]))
@@ -183,6 +198,11 @@ impl<F: ColumnarFile> Source for Columnar<F> {
         in_parallel(positions.par_iter().map(|&position| self.decode_column(position)))
     }
 
+    fn elements(&self, position: usize) -> Option<Box<dyn Source>> {
+        let files = self.files.iter().map(|file| file.elements(position)).collect::<Option<_>>()?;
+        Some(Box::new(Columnar::new(&self.paths, files, Declared(&[]))))
+    }
+
     fn batches(&self, position: usize, first: usize) -> Option<Result<Batches>> {
         // A column that is declared with another type is converted whole.
         self.stored_type(position).ok().filter(|(natural, _)| natural == scalar(&self.columns[position].ty))?;
@@ -197,7 +217,12 @@ impl<F: ColumnarFile> Source for Columnar<F> {
 }
 
 /// Appends an array from a file to a column of its [`natural_type`].
-pub(crate) fn append_checked(array: &dyn Array, column: &ColumnSchema, path: &Path, out: &mut Writer<'_>) -> Result<()> {
+pub(crate) fn append_checked(
+    array: &dyn Array,
+    column: &ColumnSchema,
+    path: &Path,
+    out: &mut Writer<'_>,
+) -> Result<()> {
     let (name, ty) = (&column.name, scalar(&column.ty));
     if !is_optional(&column.ty) && array.logical_null_count() > 0 {
         return Err(Error::damaged(path, format!("column `{name}` has missing values, but states none")));

@@ -4,9 +4,10 @@ use std::fmt::Display;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use arrow_schema::Fields;
+use arrow_schema::{DataType, FieldRef, Fields, Schema, TimeUnit};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
+use parquet::basic::Type as Physical;
 
 use super::{ColumnarFile, Visit};
 use crate::error::{Error, Result};
@@ -27,6 +28,7 @@ impl ColumnarFile for ParquetFile {
         // Without the writer's hints, dictionaries and string views come as plain values.
         let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
         let metadata = ArrowReaderMetadata::load(&file, options).map_err(|cause| unreadable(path, cause))?;
+        let metadata = with_wide_timestamps(metadata).map_err(|cause| unreadable(path, cause))?;
         let length = |rows| u32::try_from(rows).map(|rows| rows as usize).map_err(|cause| unreadable(path, cause));
         let lengths = metadata.metadata().row_groups().iter().map(|group| length(group.num_rows()));
         Ok(ParquetFile { path: path.to_owned(), lengths: lengths.collect::<Result<_>>()?, metadata })
@@ -80,6 +82,27 @@ impl ParquetFile {
             })
         })))
     }
+}
+
+/// Asks for Spark's INT96 timestamps in microseconds. In nanoseconds, a year such as 9999 would wrap around.
+fn with_wide_timestamps(metadata: ArrowReaderMetadata) -> parquet::errors::Result<ArrowReaderMetadata> {
+    fn widen(field: &FieldRef, are_int96: &mut dyn Iterator<Item = bool>) -> FieldRef {
+        let data_type = match field.data_type() {
+            DataType::Struct(fields) => DataType::Struct(fields.iter().map(|field| widen(field, are_int96)).collect()),
+            DataType::List(element) => DataType::List(widen(element, are_int96)),
+            DataType::Map(entry, is_sorted) => DataType::Map(widen(entry, are_int96), *is_sorted),
+            _ if are_int96.next() == Some(true) => DataType::Timestamp(TimeUnit::Microsecond, None),
+            other => other.clone(),
+        };
+        (**field).clone().with_data_type(data_type).into()
+    }
+    let mut are_int96 = metadata.parquet_schema().columns().iter().map(|leaf| leaf.physical_type() == Physical::INT96);
+    let fields: Fields = metadata.schema().fields().iter().map(|field| widen(field, &mut are_int96)).collect();
+    if fields == *metadata.schema().fields() {
+        return Ok(metadata);
+    }
+    let options = ArrowReaderOptions::new().with_schema(Schema::new(fields).into());
+    ArrowReaderMetadata::try_new(metadata.metadata().clone(), options)
 }
 
 fn unreadable(path: &Path, cause: impl Display) -> Error {

@@ -1,40 +1,42 @@
-//! A value as CSV that a spreadsheet can open without running any of it.
+//! A value as CSV or TSV that a spreadsheet can open without running any of it.
+
+use std::io::{self, Write};
 
 use super::grid::Grid;
 use super::shape::{Scalar, Typed};
 
-pub(super) fn render(typed: &Typed<'_>) -> String {
-    let grid = Grid::of(typed);
-    let mut text = line(grid.header.iter().map(|name| inert(name)).collect());
-    for row in &grid.rows {
-        text += &line(row.iter().map(field).collect());
+pub(super) fn write(typed: &Typed<'_>, delimiter: u8, out: &mut impl Write) -> io::Result<()> {
+    let Grid { header, rows, .. } = Grid::of(typed);
+    let header = header.into_iter().map(|name| Scalar::Text(name.into())).collect();
+    for row in std::iter::once::<Vec<Scalar>>(header).chain(rows) {
+        // Without the quotes this would be a blank line, which readers skip.
+        if row.iter().all(|cell| matches!(cell, Scalar::Null) || matches!(cell, Scalar::Text(text) if text.is_empty()))
+        {
+            out.write_all(b"\"\"")?;
+        }
+        for (position, cell) in row.iter().enumerate() {
+            if position > 0 {
+                out.write_all(&[delimiter])?;
+            }
+            match cell {
+                Scalar::Null => {}
+                Scalar::Text(text) => write_inert(text, out)?,
+                other => write!(out, "{other}")?,
+            }
+        }
+        out.write_all(b"\n")?;
     }
-    text
+    Ok(())
 }
 
-fn line(mut fields: Vec<String>) -> String {
-    // Without the quotes this would be a blank line, which readers skip.
-    if fields.iter().all(String::is_empty) {
-        fields[0] = "\"\"".into();
-    }
-    fields.join(",") + "\n"
-}
-
-fn field(cell: &Scalar) -> String {
-    match cell {
-        Scalar::Null => String::new(),
-        Scalar::Text(text) => inert(text),
-        other => other.to_string(),
-    }
-}
-
-/// Quotes text where any common delimiter would split it, and puts `'` before what would be taken for a formula.
-fn inert(text: &str) -> String {
+/// Quotes text where any common delimiter would split it or a reader might trim it, and puts `'` before what would be
+/// taken for a formula.
+fn write_inert(text: &str, out: &mut impl Write) -> io::Result<()> {
     let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) && !text.parse().is_ok_and(f64::is_finite);
-    let text = if is_formula { format!("'{text}") } else { text.to_owned() };
-    if text.contains([',', ';', '|', '\t', '"', '\r', '\n']) {
-        format!("\"{}\"", text.replace('"', "\"\""))
+    let guard = if is_formula { "'" } else { "" };
+    if text.contains([',', ';', '|', '\t', '"', '\r', '\n']) || text.trim() != text {
+        write!(out, "\"{guard}{}\"", text.replace('"', "\"\""))
     } else {
-        text
+        write!(out, "{guard}{text}")
     }
 }

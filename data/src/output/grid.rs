@@ -1,106 +1,81 @@
-//! A value as rows and columns. The type gives the columns, so that a result with no rows still has them.
+//! A value as rows of scalars. The type gives the columns, so that a result with no rows still has them.
 
-use rw_ir::{Extent, Type};
+use rw_ir::{Extent, Type, Value};
 
 use super::json;
+use super::rows::{Rows, member, members, present, spread};
 use super::shape::{Scalar, Shape, Typed};
 use crate::source::scalar;
 
-pub(super) struct Grid {
+pub(super) struct Grid<R = Vec<Vec<Scalar>>> {
     pub header: Vec<String>,
-    pub rows: Vec<Vec<Scalar>>,
+    pub rows: R,
     /// Whether any column is named by the program.
     pub has_names: bool,
 }
 
+/// The way to a column's cell: a part of the row, then members of members.
+struct Leaf<'a> {
+    name: String,
+    part: usize,
+    path: Vec<usize>,
+    ty: &'a Type,
+}
+
 impl Grid {
-    /// One row for each element or entry of a collection, and otherwise a single row.
-    pub fn of(typed: &Typed<'_>) -> Grid {
-        Grid::of_shape(typed, typed.shape())
+    /// The first rows of a value.
+    pub fn first(typed: &Typed<'_>, rows: usize) -> Grid {
+        let Grid { header, rows: all, has_names } = Grid::of(typed);
+        Grid { header, rows: all.take(rows).collect(), has_names }
     }
 
-    /// Likewise, from a shape that may hold only the first rows.
-    pub fn of_shape<'a>(typed: &Typed<'a>, shape: Shape<'a>) -> Grid {
-        match shape {
-            Shape::Sequence { element, elements } => Grid::matrix(&elements)
-                .unwrap_or_else(|| Grid::new(&[("value", element)], elements.into_iter().map(|e| [e]))),
-            Shape::Dict { key, value, entries } => {
-                Grid::new(&[("key", key), ("value", value)], entries.into_iter().map(|(key, value)| [key, value]))
+    pub fn of<'a>(typed: &'a Typed<'_>) -> Grid<impl Iterator<Item = Vec<Scalar>> + 'a> {
+        let Rows { parts, rows } = Rows::of(&typed.value, typed.ty);
+        let spread = spread(&parts);
+        let leaves = matrix_columns(typed).unwrap_or_else(|| {
+            let mut leaves = Vec::new();
+            for (part, &(role, ty)) in parts.iter().enumerate() {
+                let name = if spread[part] { String::new() } else { role.into() };
+                add_leaves(Leaf { name, part, path: Vec::new(), ty }, &mut leaves);
             }
-            _ => Grid::new(&[("value", typed.ty)], [[typed.clone()]].into_iter()),
-        }
-    }
-
-    /// Each of `parts` is a type, with a name for its columns if it does not name them itself.
-    fn new<'a, const N: usize>(parts: &[(&str, &Type); N], rows: impl Iterator<Item = [Typed<'a>; N]>) -> Grid {
-        let mut header = Vec::new();
-        let mut has_names = false;
-        for (role, ty) in parts {
-            let is_named = matches!(scalar(ty), Type::Record(_) | Type::List(_, Extent::Keys(_)));
-            has_names |= is_named;
-            name_columns(if is_named { "" } else { role }, ty, &mut header);
-        }
-        let flatten = |row: [Typed; N]| {
-            let mut cells = Vec::with_capacity(header.len());
-            row.iter().for_each(|part| push_cells(part, &mut cells));
-            cells
-        };
-        Grid { rows: rows.map(flatten).collect(), header, has_names }
-    }
-
-    /// The grid of lists of scalars that all have one length.
-    fn matrix(rows: &[Typed<'_>]) -> Option<Grid> {
-        let cells = |row: &Typed| match row.shape() {
-            Shape::Sequence { element, elements } if scalar(element).is_scalar() => {
-                Some(elements.iter().map(cell).collect())
-            }
-            _ => None,
-        };
-        let rows: Vec<Vec<Scalar>> = rows.iter().map(cells).collect::<Option<_>>()?;
-        let width = rows.first()?.len();
-        let header = (0..width).map(|column| column.to_string()).collect();
-        (width > 0 && rows.iter().all(|row| row.len() == width)).then_some(Grid { header, rows, has_names: false })
+            leaves
+        });
+        let has_names =
+            parts.iter().any(|(_, ty)| matches!(scalar(ty), Type::Record(_) | Type::List(_, Extent::Keys(_))));
+        let header = leaves.iter().map(|leaf| leaf.name.clone()).collect();
+        Grid { header, rows: rows.map(move |row| leaves.iter().map(|leaf| leaf.cell(&row)).collect()), has_names }
     }
 }
 
-/// The named parts that a value of this type spreads into. There are none if it takes one cell.
-fn parts(ty: &Type) -> Vec<(String, &Type)> {
-    match scalar(ty) {
-        Type::Record(fields) => fields.iter().map(|(name, ty)| (name.to_string(), ty)).collect(),
-        Type::Tuple(fields) => fields.iter().enumerate().map(|(position, ty)| (position.to_string(), ty)).collect(),
-        Type::List(value, Extent::Keys(keys)) => {
-            let mut parts: Vec<_> = keys.iter().map(|key| (key.to_string(), &**value)).collect();
-            parts.sort();
-            parts
-        }
-        _ => Vec::new(),
+impl Leaf<'_> {
+    fn cell(&self, row: &[Value]) -> Scalar {
+        let value = self.path.iter().try_fold(&row[self.part], |whole, &at| member(whole, at));
+        value.map_or(Scalar::Null, |value| cell(&Typed::new(value, self.ty)))
     }
 }
 
-fn name_columns(path: &str, ty: &Type, header: &mut Vec<String>) {
-    let parts = parts(ty);
-    if parts.is_empty() {
-        header.push(path.to_owned());
-    }
-    for (name, ty) in parts {
-        name_columns(&if path.is_empty() { name } else { format!("{path}.{name}") }, ty, header);
-    }
+/// The columns of a list of lists of scalars that all have one length.
+fn matrix_columns<'a>(typed: &Typed<'a>) -> Option<Vec<Leaf<'a>>> {
+    let element = |ty: &'a Type| match scalar(ty) {
+        Type::List(element, extent) if !matches!(extent, Extent::Keys(_)) => Some(&**element),
+        _ => None,
+    };
+    let ty = element(element(typed.ty)?).filter(|ty| scalar(ty).is_scalar())?;
+    let length = |row: &Value| if let Value::List(cells) = present(row)? { Some(cells.len()) } else { None };
+    let Value::List(rows) = present(&typed.value)? else { return None };
+    let width =
+        length(rows.first()?).filter(|&width| width > 0 && rows.iter().all(|row| length(row) == Some(width)))?;
+    Some((0..width).map(|at| Leaf { name: at.to_string(), part: 0, path: vec![at], ty }).collect())
 }
 
-fn width(ty: &Type) -> usize {
-    parts(ty).iter().map(|(_, ty)| width(ty)).sum::<usize>().max(1)
-}
-
-fn push_cells(typed: &Typed<'_>, cells: &mut Vec<Scalar>) {
-    let is_keyed_vector = matches!(scalar(typed.ty), Type::List(_, Extent::Keys(_)));
-    match typed.shape() {
-        Shape::Scalar(Scalar::Null) => cells.resize(cells.len() + width(typed.ty), Scalar::Null),
-        Shape::Record(fields) if !fields.is_empty() => fields.iter().for_each(|(_, field)| push_cells(field, cells)),
-        Shape::Tuple(fields) if !fields.is_empty() => fields.iter().for_each(|field| push_cells(field, cells)),
-        Shape::Dict { entries, .. } if is_keyed_vector && !entries.is_empty() => {
-            entries.iter().for_each(|(_, value)| push_cells(value, cells));
-        }
-        _ => cells.push(cell(typed)),
+fn add_leaves<'a>(whole: Leaf<'a>, leaves: &mut Vec<Leaf<'a>>) {
+    let members = members(whole.ty);
+    if members.is_empty() {
+        return leaves.push(whole);
+    }
+    for (name, at, ty) in members {
+        let name = if whole.name.is_empty() { name } else { format!("{}.{name}", whole.name) };
+        add_leaves(Leaf { name, part: whole.part, path: [&whole.path[..], &[at]].concat(), ty }, leaves);
     }
 }
 

@@ -1,13 +1,32 @@
 //! A value as JSON.
 
+use std::io::{self, Write};
+
 use rw_ir::Type;
 use serde::{Serialize, Serializer};
 
+use super::rows::Rows;
 use super::shape::{Scalar, Shape, Typed};
 use crate::source::scalar;
 
 pub(super) fn render(typed: &Typed<'_>) -> String {
     serde_json::to_string(typed).expect("every key is written as a string")
+}
+
+pub(super) fn write_line(typed: &Typed<'_>, out: &mut impl Write) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, typed)?;
+    out.write_all(b"\n")
+}
+
+/// An object for each row.
+pub(super) fn write_lines(rows: Rows<'_>, out: &mut impl Write) -> io::Result<()> {
+    let columns = rows.columns();
+    for row in rows.rows {
+        let cells = columns.iter().map(|column| (&column.name, column.typed(&row)));
+        serde_json::Serializer::new(&mut *out).collect_map(cells)?;
+        out.write_all(b"\n")?;
+    }
+    Ok(())
 }
 
 impl Serialize for Typed<'_> {

@@ -8,7 +8,7 @@ use crate::cell::{date_text, timestamp_text};
 
 #[derive(Clone)]
 pub struct Typed<'a> {
-    value: Value,
+    pub(super) value: Value,
     pub ty: &'a Type,
 }
 

@@ -51,7 +51,7 @@ fn lines(typed: &Typed<'_>, room: Room, further_rows: usize) -> Vec<String> {
             sections(entries.into_iter().map(|(key, value)| (text(&grid::cell(&key)), value)), room)
         }
         Shape::Sequence { .. } | Shape::Dict { .. } => {
-            return grid_lines(&Grid::of_shape(typed, shape), room.width, rows_cut);
+            return grid_lines(&Grid::first(typed, room.rows), room.width, rows_cut);
         }
     };
     out.extend(omission(rows_cut, 0, &[]));

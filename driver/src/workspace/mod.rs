@@ -7,10 +7,11 @@ mod definitions;
 mod names;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::path::PathBuf;
 
 use rw_data::Shelf;
-use rw_ir::{FileId, Name, Schema, Span, Statistics, TableId};
+use rw_ir::{ColumnSchema, FileId, Name, Schema, Span, Statistics, TableId, Type};
 use rw_syntax::ast::{Comparison, Expr, ExprKind, Module, Statement, StatementKind};
 use rw_syntax::{Sources, did_you_mean};
 
@@ -56,6 +57,7 @@ impl Expression {
 }
 
 pub struct OpenTable {
+    /// With one column for each field of a row, of that field's type.
     pub schema: Schema,
     pub rows: u64,
     pub path: PathBuf,
@@ -183,7 +185,15 @@ impl Workspace {
         let mut schemas = (0..).map(TableId).zip(session.program().terms.schemas());
         let path = self.options.locations.find(name)?;
         let found = schemas.find(|(_, schema)| schema.name == *name);
-        Ok(found.map(|(id, schema)| OpenTable { schema: schema.clone(), rows: session.tables().row_count(id), path }))
+        let Type::List(row, _) = session.program().result_type() else { return Ok(None) };
+        Ok(found.map(|(id, schema)| {
+            let column = |(field, ty): (Range<usize>, &Type)| ColumnSchema {
+                ty: ty.clone(),
+                ..schema.columns[field.start].clone()
+            };
+            let columns = schema.fields().into_iter().zip(row.fields()).map(column).collect();
+            OpenTable { schema: Schema { name: name.clone(), columns }, rows: session.tables().row_count(id), path }
+        }))
     }
 
     /// The input table that an expression is just the name of.

@@ -31,7 +31,13 @@ impl Host for Everything {
             ("a", Type::optional(Type::Int), Storage::Int64),
             ("name", Type::Text, Storage::Text),
         ];
-        let columns = columns.map(|(name, ty, storage)| ColumnSchema { name: name.into(), ty, storage, missing: 0 });
+        let columns = columns.map(|(name, ty, storage)| ColumnSchema {
+            name: name.into(),
+            ty,
+            storage,
+            missing: 0,
+            nesting: Default::default(),
+        });
         Ok(Schema { name: name.into(), columns: columns.into() })
     }
 

@@ -38,8 +38,7 @@ impl Elaborator<'_> {
             None => {
                 let schema = self.host.table(&name.name, &columns);
                 let schema = schema.map_err(|error| self.host_error(error, "the table is declared here"))?;
-                let table = self.terms.declare_table(schema);
-                let rows = self.terms.table(table);
+                let rows = self.input(schema);
                 self.declared.tables.insert(name.name.clone(), (rows, columns));
                 rows
             }

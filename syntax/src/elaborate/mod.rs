@@ -13,6 +13,7 @@ mod declarations;
 mod dictionaries;
 mod expression;
 mod generator;
+mod inputs;
 mod laws;
 mod limits;
 mod lists;
@@ -34,7 +35,8 @@ use crate::{Error, Host, Sources, ast, parse};
 pub use builtins::public_names;
 use constants::Constants;
 use declarations::Declared;
-use limits::Budget;
+pub use limits::STACK_BYTES;
+use limits::{Budget, with_stack};
 use missing::Guards;
 use scope::{Scope, Value};
 use stop::{Outcome, Stop};
@@ -48,7 +50,7 @@ pub fn elaborate(
     host: &mut dyn Host,
     params: &[(String, String)],
 ) -> Result<Program, Error> {
-    stacker::grow(limits::STACK_BYTES, || {
+    with_stack(|| {
         let module = parse(main, sources.text(main)).map_err(Error::Program)?;
         elaborate_module(sources, &module, host, params)
     })
@@ -61,7 +63,7 @@ pub fn elaborate_module(
     host: &mut dyn Host,
     params: &[(String, String)],
 ) -> Result<Program, Error> {
-    stacker::maybe_grow(limits::STACK_BYTES / 2, limits::STACK_BYTES, || {
+    with_stack(|| {
         let mut elaborator = Elaborator::new(sources, host, params);
         let root = elaborator.program(module).map_err(|stop| stop.into_error())?;
         Ok(Program { terms: elaborator.terms, root })
@@ -72,7 +74,7 @@ pub fn elaborate_module(
 ///
 /// Unlike in a program, a right side may have parameters of its own, for whoever applies the rule to choose.
 pub fn elaborate_laws<'r>(rules: impl IntoIterator<Item = &'r ast::Rule>) -> Result<Terms, Error> {
-    stacker::grow(limits::STACK_BYTES, || {
+    with_stack(|| {
         let (mut sources, mut host) = (Sources::default(), Nothing);
         let mut elaborator = Elaborator::new(&mut sources, &mut host, &[]);
         for rule in rules {
@@ -85,7 +87,7 @@ pub fn elaborate_laws<'r>(rules: impl IntoIterator<Item = &'r ast::Rule>) -> Res
 
 /// An arena with the inverses that a file of functions and inverses states.
 pub fn elaborate_inverses(module: &ast::Module) -> Result<Terms, Error> {
-    stacker::grow(limits::STACK_BYTES, || {
+    with_stack(|| {
         let (mut sources, mut host) = (Sources::default(), Nothing);
         let mut elaborator = Elaborator::new(&mut sources, &mut host, &[]);
         elaborator.statements(&mut Scope::default(), &module.statements, true).map_err(|stop| stop.into_error())?;
