@@ -57,8 +57,8 @@ def file_of(table: str, ending: str) -> Path:
         path.parent.mkdir(exist_ok=True)
         draft = path.with_suffix(".draft")
         columns = ", ".join(f"{column.value} c{at}" for at, column in enumerate(TABLES[table]))
-        rows = duckdb.sql(f"select {columns} from range({ROWS}) positions(i)")
-        (rows.write_csv if ending == "csv" else rows.write_parquet)(str(draft))
+        rows = f"select {columns} from range({ROWS}) positions(i)"
+        duckdb.execute(f"copy ({rows}) to ? (format {ending})", [str(draft)])
         draft.rename(path)
     return path
 

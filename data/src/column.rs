@@ -3,7 +3,7 @@
 //! Invariant: a column's numbers are written once, at their final address, so loading never holds two copies. A
 //! missing value's slot holds zero, `false` or the empty string.
 
-use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
+use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use memmap2::MmapMut;
 use rayon::prelude::*;
@@ -35,26 +35,69 @@ impl OwnedColumn {
         Column { values, valid: self.valid.as_ref().map(BooleanBuffer::values) }
     }
 
+    pub fn bytes(&self) -> usize {
+        self.slots.len() + self.text.len() + (self.bits.len() + self.valid.as_ref().map_or(0, BooleanBuffer::len)) / 8
+    }
+
+    /// A column that begins with the rows that `decode` writes, in the slots of an old one if it has enough.
+    pub fn refill(
+        old: Option<OwnedColumn>,
+        schema: &ColumnSchema,
+        rows: usize,
+        decode: impl FnOnce(&mut Writer<'_>) -> Result<()>,
+    ) -> Result<OwnedColumn> {
+        let (lead, bytes) = (slot_layout(schema.storage).0, slot_bytes(schema, rows));
+        let mut slots = match old.filter(|old| old.slots.len() >= bytes) {
+            Some(old) => old.slots,
+            None => allocate(schema, rows)?,
+        };
+        if is_optional(&schema.ty) {
+            slots[..bytes].fill(0);
+        }
+        let mut writer = Writer::new(schema, &mut slots[lead..]);
+        decode(&mut writer)?;
+        let parts = vec![writer.unplaced];
+        Ok(OwnedColumn::assemble(schema, slots, parts))
+    }
+
     /// Joins the parts of a column whose slots are filled.
-    fn assemble(schema: &ColumnSchema, mut slots: MmapMut, parts: Vec<Unplaced>) -> OwnedColumn {
+    fn assemble(schema: &ColumnSchema, mut slots: MmapMut, mut parts: Vec<Unplaced>) -> OwnedColumn {
         let (mut bits, mut valid) = (BooleanBufferBuilder::new(0), BooleanBufferBuilder::new(0));
-        let mut text = String::with_capacity(parts.iter().map(|part| part.text.len()).sum());
-        let mut row = 0;
+        let text = match (schema.storage, &mut parts[..]) {
+            (_, [only]) => std::mem::take(&mut only.text),
+            (Storage::Text, parts) => joined_text(parts, &mut cast_slice_mut(&mut slots)[1..]),
+            _ => String::new(),
+        };
         for mut part in parts {
             bits.append_buffer(&part.bits.finish());
             if let Some(part_valid) = &mut part.valid {
                 valid.append_buffer(&part_valid.finish());
             }
-            if schema.storage == Storage::Text {
-                let ends: &mut [i64] = &mut cast_slice_mut(&mut slots)[1 + row..][..part.rows];
-                ends.iter_mut().for_each(|end| *end += text.len() as i64);
-                text.push_str(&part.text);
-            }
-            row += part.rows;
         }
         let valid = is_optional(&schema.ty).then(|| valid.finish());
         OwnedColumn { storage: schema.storage, slots, bits: bits.finish(), text, valid }
     }
+}
+
+/// Takes the parts' texts, and makes the end of each row count from the start of them all.
+fn joined_text(parts: &mut [Unplaced], mut ends: &mut [i64]) -> String {
+    let mut bytes = vec![0; parts.iter().map(|part| part.text.len()).sum()];
+    let (mut rest, mut start, mut moves) = (&mut bytes[..], 0, Vec::new());
+    for part in parts {
+        let text = std::mem::take(&mut part.text);
+        let (place, own_ends);
+        (place, rest) = rest.split_at_mut(text.len());
+        (own_ends, ends) = ends.split_at_mut(part.rows);
+        let length = text.len() as i64;
+        moves.push((text, place, own_ends, start));
+        start += length;
+    }
+    moves.into_par_iter().for_each(|(text, place, ends, start)| {
+        place.copy_from_slice(text.as_bytes());
+        ends.iter_mut().for_each(|end| *end += start);
+    });
+    // SAFETY: the bytes are those of whole strings, one after another.
+    unsafe { String::from_utf8_unchecked(bytes) }
 }
 
 /// The value in a row of a column.
@@ -110,15 +153,42 @@ impl<'a> Writer<'a> {
         self.advance(1, !matches!(cell, Cell::Missing));
     }
 
+    pub fn text_bytes(&self) -> usize {
+        self.unplaced.text.len()
+    }
+
     /// Whether the column's slots are of this size.
     pub fn stores<T>(&self) -> bool {
         slot_layout(self.storage).1 == size_of::<T>()
     }
 
-    /// Appends numbers that are already as the column stores them.
-    pub fn extend<T: Pod>(&mut self, values: &[T]) {
-        self.rest()[..values.len()].copy_from_slice(values);
-        self.advance(values.len(), true);
+    /// Appends numbers as the column stores them. Those under `nulls` may be anything.
+    pub fn extend<T: Pod>(&mut self, values: impl ExactSizeIterator<Item = T>, nulls: Option<&NullBuffer>) {
+        let rows = values.len();
+        let slots = &mut self.rest()[..rows];
+        slots.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
+        if let Some(nulls) = nulls {
+            (!nulls.inner()).set_indices().for_each(|row| slots[row] = T::zeroed());
+        }
+        self.advance_all(rows, nulls);
+    }
+
+    /// Appends the strings that end at these positions in a text. Those under `nulls` must be empty.
+    pub fn extend_text(&mut self, text: &str, ends: impl ExactSizeIterator<Item = usize>, nulls: Option<&NullBuffer>) {
+        let (rows, start) = (ends.len(), self.unplaced.text.len());
+        self.unplaced.text.push_str(text);
+        self.rest()[..rows].iter_mut().zip(ends).for_each(|(slot, end)| *slot = (start + end) as i64);
+        self.advance_all(rows, nulls);
+    }
+
+    fn advance_all(&mut self, rows: usize, nulls: Option<&NullBuffer>) {
+        match (&mut self.unplaced.valid, nulls) {
+            (Some(valid), Some(nulls)) => {
+                valid.append_buffer(nulls.inner());
+                self.unplaced.rows += rows;
+            }
+            _ => self.advance(rows, true),
+        }
     }
 
     fn rest<T: Pod>(&mut self) -> &mut [T] {
@@ -173,9 +243,13 @@ fn slot_layout(storage: Storage) -> (usize, usize) {
     }
 }
 
+pub(crate) fn slot_bytes(schema: &ColumnSchema, rows: usize) -> usize {
+    let (lead, width) = slot_layout(schema.storage);
+    rows.saturating_mul(width).saturating_add(lead)
+}
+
 /// Zeroed slots. They are read in order, so huge pages would gain little, and a virtual machine is slow to supply them.
 fn allocate(schema: &ColumnSchema, rows: usize) -> Result<MmapMut> {
-    let (lead, width) = slot_layout(schema.storage);
-    MmapMut::map_anon(rows.saturating_mul(width).saturating_add(lead))
+    MmapMut::map_anon(slot_bytes(schema, rows))
         .map_err(|cause| Error::new(format!("cannot hold the {rows} rows of column `{}`: {cause}", schema.name)))
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use arrow_array::{Array, ArrowPrimitiveType};
+use arrow_array::{Array, ArrowPrimitiveType, GenericStringArray, OffsetSizeTrait};
 use arrow_schema::{DataType, TimeUnit};
 use arrow_select::take::take;
 use rw_ir::Type;
@@ -34,45 +34,41 @@ pub(crate) fn natural_type(data_type: &DataType) -> Option<(Type, bool)> {
 /// Appends an array to a column of its [`natural_type`]. Gives `None` if a value does not fit that type.
 pub(crate) fn append(array: &dyn Array, out: &mut Writer<'_>) -> Option<()> {
     use DataType::*;
-    let is_dense = array.null_count() == 0;
     match array.data_type() {
-        Int32 if is_dense && out.stores::<i32>() => out.extend::<i32>(array.as_primitive::<Int32Type>().values()),
-        Int64 if is_dense => out.extend::<i64>(array.as_primitive::<Int64Type>().values()),
-        Float64 if is_dense => out.extend::<f64>(array.as_primitive::<Float64Type>().values()),
         Null => (0..array.len()).for_each(|_| out.push(Cell::Missing)),
         Boolean => array.as_boolean().iter().for_each(|value| out.push(value.map_or(Cell::Missing, Cell::Bool))),
-        Utf8 => texts(array.as_string::<i32>(), out),
-        LargeUtf8 => texts(array.as_string::<i64>(), out),
+        Utf8 => packed_texts(array.as_string::<i32>(), out),
+        LargeUtf8 => packed_texts(array.as_string::<i64>(), out),
         Utf8View => texts(array.as_string_view(), out),
         Dictionary(..) => {
             let coded = array.as_any_dictionary();
             append(&take(coded.values(), coded.keys(), None).ok()?, out)?
         }
-        Int8 => convert::<Int8Type>(array, out, int)?,
-        Int16 => convert::<Int16Type>(array, out, int)?,
-        Int32 => convert::<Int32Type>(array, out, int)?,
-        Int64 => convert::<Int64Type>(array, out, int)?,
-        UInt8 => convert::<UInt8Type>(array, out, int)?,
-        UInt16 => convert::<UInt16Type>(array, out, int)?,
-        UInt32 => convert::<UInt32Type>(array, out, int)?,
+        Int8 => ints::<Int8Type>(array, out),
+        Int16 => ints::<Int16Type>(array, out),
+        Int32 => ints::<Int32Type>(array, out),
+        Int64 => ints::<Int64Type>(array, out),
+        UInt8 => ints::<UInt8Type>(array, out),
+        UInt16 => ints::<UInt16Type>(array, out),
+        UInt32 => ints::<UInt32Type>(array, out),
         UInt64 => convert::<UInt64Type>(array, out, int)?,
-        Float16 => convert::<Float16Type>(array, out, real)?,
-        Float32 => convert::<Float32Type>(array, out, real)?,
-        Float64 => convert::<Float64Type>(array, out, real)?,
+        Float16 => reals::<Float16Type>(array, out),
+        Float32 => reals::<Float32Type>(array, out),
+        Float64 => reals::<Float64Type>(array, out),
         Decimal32(_, scale) => decimals::<Decimal32Type>(array, *scale, out)?,
         Decimal64(_, scale) => decimals::<Decimal64Type>(array, *scale, out)?,
         Decimal128(_, scale) => decimals::<Decimal128Type>(array, *scale, out)?,
         Decimal256(_, 0) => convert::<Decimal256Type>(array, out, |digits| int(digits.to_i128()?))?,
         Decimal256(_, scale) => convert::<Decimal256Type>(array, out, |digits| nearest_real(digits, *scale))?,
         Date64 => convert::<Date64Type>(array, out, |t| int(i32::try_from(t.div_euclid(MILLISECONDS_PER_DAY)).ok()?))?,
-        Date32 => convert::<Date32Type>(array, out, int)?,
+        Date32 => ints::<Date32Type>(array, out),
         Timestamp(TimeUnit::Second, _) => {
             convert::<TimestampSecondType>(array, out, |t| int(t.checked_mul(1_000_000)?))?
         }
         Timestamp(TimeUnit::Millisecond, _) => {
             convert::<TimestampMillisecondType>(array, out, |t| int(t.checked_mul(1000)?))?
         }
-        Timestamp(TimeUnit::Microsecond, _) => convert::<TimestampMicrosecondType>(array, out, int)?,
+        Timestamp(TimeUnit::Microsecond, _) => ints::<TimestampMicrosecondType>(array, out),
         Timestamp(TimeUnit::Nanosecond, _) => {
             convert::<TimestampNanosecondType>(array, out, |t| int(t.div_euclid(1000)))?
         }
@@ -87,6 +83,31 @@ fn int(value: impl TryInto<i64>) -> Option<Cell<'static>> {
 
 fn real(value: impl Into<f64>) -> Option<Cell<'static>> {
     Some(Cell::Real(value.into()))
+}
+
+fn ints<T: ArrowPrimitiveType<Native: Into<i64>>>(array: &dyn Array, out: &mut Writer<'_>) {
+    let values = array.as_primitive::<T>().values().iter().map(|&value| value.into());
+    match out.stores::<i32>() {
+        true => out.extend(values.map(|value: i64| value as i32), array.nulls()),
+        false => out.extend::<i64>(values, array.nulls()),
+    }
+}
+
+fn reals<T: ArrowPrimitiveType<Native: Into<f64>>>(array: &dyn Array, out: &mut Writer<'_>) {
+    out.extend::<f64>(array.as_primitive::<T>().values().iter().map(|&value| value.into()), array.nulls());
+}
+
+/// In one copy, unless there is text under a missing value.
+fn packed_texts<O: OffsetSizeTrait>(array: &GenericStringArray<O>, out: &mut Writer<'_>) {
+    let offsets = array.value_offsets();
+    let (first, last) = (offsets[0].as_usize(), offsets[array.len()].as_usize());
+    if array.nulls().is_some_and(|nulls| (!nulls.inner()).set_indices().any(|row| offsets[row] != offsets[row + 1])) {
+        return texts(array, out);
+    }
+    match std::str::from_utf8(&array.value_data()[first..last]) {
+        Ok(text) => out.extend_text(text, offsets[1..].iter().map(|end| end.as_usize() - first), array.nulls()),
+        Err(_) => texts(array, out),
+    }
 }
 
 fn texts<'a>(values: impl IntoIterator<Item = Option<&'a str>>, out: &mut Writer<'_>) {

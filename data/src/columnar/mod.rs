@@ -190,6 +190,10 @@ impl<F: ColumnarFile> Source for Columnar<F> {
         self.lengths.iter().sum()
     }
 
+    fn file_lengths(&self) -> Vec<usize> {
+        self.files.iter().map(|file| file.lengths.iter().sum()).collect()
+    }
+
     fn columns(&self) -> &[ColumnSchema] {
         &self.columns
     }

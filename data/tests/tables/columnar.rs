@@ -1,10 +1,13 @@
 use std::sync::Arc;
 
-use arrow_array::types::{Int8Type, Int32Type};
+use arrow_array::types::Int8Type;
 use arrow_array::*;
-use arrow_ipc::writer::FileWriter;
+use arrow_ipc::writer::{FileWriter, StreamWriter};
 use parquet::arrow::ArrowWriter;
+use parquet::data_type::{Int96, Int96Type};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::parser::parse_message_type;
 use rw_ir::Type;
 
 use crate::{Fixture, file};
@@ -32,8 +35,15 @@ fn arrow(batch: &RecordBatch) -> Vec<u8> {
     writer.into_inner().unwrap()
 }
 
-fn in_each_format(batch: &RecordBatch) -> [Fixture; 3] {
+fn stream(batch: &RecordBatch) -> Vec<u8> {
+    let mut writer = StreamWriter::try_new(Vec::new(), &batch.schema()).unwrap();
+    writer.write(batch).unwrap();
+    writer.into_inner().unwrap()
+}
+
+fn in_each_format(batch: &RecordBatch) -> [Fixture; 4] {
     [
+        file("t.arrow", stream(batch)),
         file("t.parquet", parquet(batch, EnabledStatistics::Chunk)),
         file("t.parquet", parquet(batch, EnabledStatistics::None)),
         file("t.arrow", arrow(batch)),
@@ -80,13 +90,13 @@ fn every_scalar_type_is_read() {
 #[test]
 fn a_column_that_cannot_be_read_is_an_error_only_if_it_is_used() {
     let batch = batch([
-        ("list", Arc::new(ListArray::from_iter_primitive::<Int32Type, _, _>([Some([Some(1)])]))),
+        ("bytes", Arc::new(BinaryArray::from(vec![&b"\xff"[..]]))),
         ("huge", Arc::new(UInt64Array::from(vec![u64::MAX]))),
         ("x", Arc::new(Int32Array::from(vec![None]))),
     ]);
     for table in in_each_format(&batch) {
         assert_eq!(table.read(|name| name == "x").unwrap(), ["x: int? = [null]"]);
-        table.is_refused(&["`list`", "unsupported"]);
+        table.is_refused(&["`bytes`", "unsupported"]);
         assert!(table.read(|name| name == "huge").unwrap_err().message.contains("too large"));
     }
 }
@@ -107,9 +117,52 @@ fn declarations_convert_a_column() {
 #[test]
 fn a_truncated_file_is_refused() {
     let batch = batch([("x", Arc::new(Int32Array::from(vec![1, 2, 3])))]);
-    for (name, bytes) in [("t.parquet", parquet(&batch, EnabledStatistics::Chunk)), ("t.arrow", arrow(&batch))] {
-        for length in [0, 5, bytes.len() / 2, bytes.len() - 1] {
+    for (name, bytes) in [
+        ("t.parquet", parquet(&batch, EnabledStatistics::Chunk)),
+        ("t.arrow", arrow(&batch)),
+        ("t.arrow", stream(&batch)),
+    ] {
+        for length in [0, 5, bytes.len() / 2, bytes.len() - 8, bytes.len() - 1] {
             file(name, &bytes[..length]).is_refused(&[name, "truncated"]);
         }
     }
+}
+
+#[test]
+fn a_long_decimal_is_the_nearest_real() {
+    let values = ["123456.7", "1234.56", "-0.4", "98765.4321", "3.3e-17"];
+    let digits =
+        [1234567 * 10i128.pow(17), 123456 * 10i128.pow(16), -4 * 10i128.pow(17), 987654321 * 10i128.pow(14), 33];
+    let column = Decimal128Array::from(digits.to_vec()).with_precision_and_scale(38, 18).unwrap();
+    for table in in_each_format(&batch([("x", Arc::new(column))])) {
+        table.gives(&[&format!("x: real = [{}]", values.join(","))]);
+    }
+}
+
+#[test]
+fn what_lies_under_a_missing_value_is_not_read() {
+    let nulls = || Some(vec![true, false, true].into());
+    let (offsets, bytes, _) = StringArray::from(vec!["a", "stale", "é"]).into_parts();
+    let batch = batch([
+        ("s", Arc::new(StringArray::new(offsets, bytes, nulls()))),
+        ("n", Arc::new(UInt64Array::new(vec![1, u64::MAX, 3].into(), nulls()))),
+    ]);
+    for table in in_each_format(&batch) {
+        table.gives(&[r#"s: string? = ["a",null,"é"]"#, "n: int? = [1,null,3]"]);
+    }
+}
+
+#[test]
+fn sparks_timestamps_reach_the_year_9999() {
+    let schema = parse_message_type("message spark_schema { required int96 until; }").unwrap();
+    let mut writer = SerializedFileWriter::new(Vec::new(), schema.into(), Default::default()).unwrap();
+    let mut group = writer.next_row_group().unwrap();
+    let mut column = group.next_column().unwrap().unwrap();
+    // Nanoseconds in two words, and then a Julian day.
+    let times = [vec![1000, 0, 2_440_588], vec![0, 0, 5_373_484]].map(Int96::from);
+    column.typed::<Int96Type>().write_batch(&times, None, None).unwrap();
+    column.close().unwrap();
+    group.close().unwrap();
+    file("t.parquet", writer.into_inner().unwrap())
+        .gives(&[r#"until: timestamp = ["1970-01-01T00:00:00.000001","9999-12-31T00:00:00"]"#]);
 }

@@ -20,6 +20,12 @@ pub struct Declared {
     modules: FxHashMap<String, Option<Value>>,
 }
 
+impl Declared {
+    pub fn is_table(&self, list: TermId) -> bool {
+        self.tables.values().any(|(rows, _)| *rows == list)
+    }
+}
+
 impl Elaborator<'_> {
     fn host_error(&self, error: HostError, label: &str) -> Box<Stop> {
         Stop::new(Cause::Text, self.error(error.message, label).maybe_help(error.help))

@@ -124,7 +124,9 @@ impl Elaborator<'_> {
         if let (&Op::Build(var, _), &[_, formula]) = self.terms.view(list) {
             let varies = |term| self.terms.mentions(term, var);
             let parts = self.terms.reachable_through(formula, varies);
-            if parts.into_iter().all(|part| !varies(part) || allowed(self.terms.op(part), self.terms.ty(part))) {
+            if self.declared.is_table(list)
+                || parts.into_iter().all(|part| !varies(part) || allowed(self.terms.op(part), self.terms.ty(part)))
+            {
                 return self.terms.substitute(formula, &[(var, position)]);
             }
         }
