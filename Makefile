@@ -65,6 +65,7 @@ bench: build .venv/installed
 	$(PYTHON) bench/report.py $(RW)
 	$(PYTHON) bench/reductions.py $(RW)
 	$(PYTHON) bench/loading.py $(RW)
+	$(PYTHON) bench/streaming.py $(RW)
 	$(PYTHON) bench/stages.py $(RW)
 	$(PYTHON) bench/repl.py $(RW)
 	$(PYTHON) bench/limits.py $(RW)

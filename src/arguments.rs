@@ -8,6 +8,7 @@ use clap_complete::Shell;
 use rw_driver::{ByteSize, Cpu, Locations, Options};
 
 use crate::examples;
+use crate::reading::Reading;
 
 const MOST_THREADS: usize = 1024;
 
@@ -49,7 +50,7 @@ pub struct Input {
     /// The folder that holds the tables, as NAME.csv, NAME.parquet and the like
     #[arg(long, value_name = "DIR", default_value = ".")]
     data: PathBuf,
-    /// The file for one table
+    /// The file or folder for one table, or - for standard input
     #[arg(long = "table", value_name = "NAME=PATH", value_parser = assignment)]
     tables: Vec<(String, String)>,
     /// A value for a `param`
@@ -64,6 +65,8 @@ pub struct Input {
     /// How many threads to use, which changes no result [default: one for each core]
     #[arg(long, value_name = "N", value_parser = thread_count)]
     threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    reading: Reading,
     /// The most memory for tables and values, as in 500MB or 2GB [default: most of the machine's]
     #[arg(long, value_name = "SIZE", value_parser = memory_size)]
     memory_limit: Option<ByteSize>,
@@ -252,7 +255,7 @@ impl Input {
         let defaults = Options::default();
         let files = self.tables.iter().map(|(name, path)| (name.clone(), path.into())).collect();
         Options {
-            locations: Locations { folder: self.data.clone(), files },
+            locations: Locations { folder: self.data.clone(), files, settings: self.reading.settings() },
             nulls: self.nulls.clone(),
             params: self.params.clone(),
             seed: self.seed,

@@ -4,6 +4,7 @@ mod arguments;
 mod examples;
 mod fuzz;
 mod output;
+mod reading;
 
 use std::io::{self, IsTerminal};
 use std::path::Path;
@@ -24,6 +25,10 @@ fn main() -> ExitCode {
     let is_bare = std::env::args_os().len() == 1 && io::stdin().is_terminal();
     let outcome = match if is_bare { Command::parse_from(["rw", "repl"]) } else { Command::parse() } {
         Command::Run(arguments) => run(&arguments),
+        Command::Repl(Repl { running, .. }) if running.options().locations.reads_standard_input() => {
+            let message = "the shell reads its commands from standard input, so no table can come from there";
+            Err(Error::new(Blame::Call, message.to_owned(), Some("give `--table` a file".into())))
+        }
         Command::Repl(Repl { program, running }) => match rw_repl::run(running.options(), program.as_deref()) {
             Ok(false) => return ExitCode::FAILURE,
             outcome => outcome.map(drop),

@@ -125,7 +125,8 @@ impl<'ctx> Unit<'_, 'ctx> {
         let builder = &self.builder;
         // SAFETY: a row is in range by construction.
         let value = builder.build_load(ty, unsafe { builder.build_in_bounds_gep(ty, column, &[position], "") }?, "")?;
-        self.describe_access(value.as_instruction_value(), None);
+        // No store is of a bool, so a cell with that type is changed only by calls.
+        self.describe_access(value.as_instruction_value(), self.code.reuses_columns.then_some(Ty::Bool));
         Ok(match storage {
             Storage::Bits => {
                 let bit = builder.build_int_truncate(builder.build_and(row, self.word(7), "")?, byte, "")?;

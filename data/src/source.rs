@@ -13,7 +13,22 @@ use crate::error::{Error, Result};
 pub(crate) trait Source: Send + Sync {
     fn rows(&self) -> usize;
 
+    /// The number of rows in each of its files.
+    fn file_lengths(&self) -> Vec<usize> {
+        vec![self.rows()]
+    }
+
     fn columns(&self) -> &[ColumnSchema];
+
+    /// Why a column cannot be read until an option or a declaration says how.
+    fn doubt(&self, _position: usize) -> Option<Error> {
+        None
+    }
+
+    /// The cell that gave a column a type that its user may not expect.
+    fn remark(&self, _position: usize) -> Option<Error> {
+        None
+    }
 
     /// Decodes the columns at these positions, in this order.
     fn decode(&self, positions: &[usize]) -> Result<Vec<OwnedColumn>>;

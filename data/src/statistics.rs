@@ -1,47 +1,141 @@
 //! Estimates about one column, from a sample that depends only on the number of rows.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
+use std::slice;
 
+use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 use rw_ir::{Column, ColumnStatistics, Values};
 
 use crate::cell::Cell;
 use crate::column::cell_at;
+use crate::error::Result;
+use crate::stream::ColumnStream;
+use crate::watching::in_parallel;
 
 const SAMPLE_ROWS: usize = 4096;
 /// Up to this many rows, a range comes from all of them.
 const EXACT_RANGE_ROWS: usize = 1 << 18;
 /// With fewer ends of runs in the sample, their share says too little to bound the distinct values.
 const TELLING_RUN_ENDS: usize = 8;
+/// A longer column in a file that can be streamed is sampled in stretches. A shorter one is read through, in pieces.
+pub(crate) const MOST_ROWS_READ_THROUGH: usize = 1 << 24;
+const STRETCHES: usize = 16;
+const STRETCH_ROWS: usize = 1 << 16;
+const PIECE_ROWS: usize = 1 << 15;
 
 /// What to assume of a column that has no rows or cannot be read.
 pub(crate) const UNKNOWN: ColumnStatistics = ColumnStatistics { distinct: 1.0, range: None, run_length: 1.0 };
+
+/// What was seen of a column.
+#[derive(Default)]
+struct Sample {
+    /// The fingerprint in each sampled row, and how many of those rows end a run.
+    keys: Vec<u64>,
+    run_ends: usize,
+    range: Option<(i64, i64)>,
+    is_optional: bool,
+}
+
+impl Sample {
+    /// Adds some rows of a stretch of a column, which has this many.
+    fn add(&mut self, column: Column<'_>, length: usize, rows: impl Iterator<Item = usize>) {
+        let key = |row| fingerprint(cell_at(column, row));
+        for row in rows {
+            self.keys.push(key(row));
+            self.run_ends += usize::from(row + 1 == length || key(row) != key(row + 1));
+        }
+        self.is_optional = column.valid.is_some();
+    }
+
+    fn widen(&mut self, range: Option<(i64, i64)>) {
+        self.range = extremes([self.range, range].into_iter().flatten().flat_map(<[i64; 2]>::from));
+    }
+
+    /// `least_distinct` is what is known from elsewhere.
+    fn statistics(self, rows: usize, least_distinct: f64) -> ColumnStatistics {
+        let runs = rows as f64 * self.run_ends as f64 / self.keys.len() as f64;
+        let share = (self.keys.len(), rows);
+        let mut distinct = estimate_distinct(self.keys, share).max(least_distinct);
+        if self.run_ends >= TELLING_RUN_ENDS {
+            distinct = distinct.min(runs);
+        }
+        if let Some((least, greatest)) = self.range {
+            distinct = distinct.min(greatest.abs_diff(least) as f64 + 1.0 + f64::from(self.is_optional));
+        }
+        ColumnStatistics { distinct, range: self.range, run_length: rows as f64 / runs.max(distinct) }
+    }
+}
 
 pub(crate) fn gather(column: Column<'_>, rows: usize) -> ColumnStatistics {
     if rows == 0 {
         return UNKNOWN;
     }
-    let sample = sample_rows(rows);
-    let range = match (column.values, column.valid) {
-        (Values::Int32(values), None) if rows <= EXACT_RANGE_ROWS => extremes(values.iter().copied()),
-        (Values::Int64(values), None) if rows <= EXACT_RANGE_ROWS => extremes(values.iter().copied()),
-        (Values::Int32(_) | Values::Int64(_), _) if rows <= EXACT_RANGE_ROWS => range_of(column, 0..rows),
+    let (sampled, mut sample) = (sample_rows(rows), Sample::default());
+    sample.add(column, rows, sampled.iter().copied());
+    sample.widen(match rows <= EXACT_RANGE_ROWS {
+        true => exact_range(column, rows),
         // A sorted column has its extremes at its ends.
-        _ => range_of(column, sample.iter().copied().chain([0, rows - 1])),
+        false => range_of(column, sampled.into_iter().chain([0, rows - 1])),
+    });
+    sample.statistics(rows, 0.0)
+}
+
+/// What [`gather`] gives, or for a very long column an estimate from some stretches of it.
+pub(crate) fn gather_from_file(stream: &ColumnStream, rows: usize) -> Result<ColumnStatistics> {
+    if rows > MOST_ROWS_READ_THROUGH {
+        return gather_from_stretches(stream, rows);
+    }
+    let (mut reader, mut sample, sampled) = (stream.reader(), Sample::default(), sample_rows(rows));
+    for first in (0..rows).step_by(PIECE_ROWS) {
+        // The row after the piece tells whether its last ends a run.
+        let (piece, end) = (first..rows.min(first + PIECE_ROWS), rows.min(first + PIECE_ROWS + 1));
+        let column = reader.stretches(slice::from_ref(&(first..end)))?;
+        let inside = |row: usize| piece.contains(&row).then(|| row - first);
+        sample.add(column, end - first, sampled.iter().copied().filter_map(inside));
+        sample.widen(match rows <= EXACT_RANGE_ROWS {
+            true => exact_range(column, piece.len()),
+            false => range_of(column, sampled.iter().copied().chain([0, rows - 1]).filter_map(inside)),
+        });
+    }
+    Ok(sample.statistics(rows, 0.0))
+}
+
+fn gather_from_stretches(stream: &ColumnStream, rows: usize) -> Result<ColumnStatistics> {
+    let sampled = sample_rows(STRETCH_ROWS - 1);
+    let of_stretch = |(at, stretch): (usize, Range<usize>)| {
+        let (mut reader, mut sample) = (stream.reader(), Sample::default());
+        let column = reader.stretches(&[stretch])?;
+        sample.add(column, STRETCH_ROWS, sampled.iter().copied().skip(at).step_by(STRETCHES));
+        sample.widen(exact_range(column, STRETCH_ROWS));
+        Ok(sample)
     };
-
-    let key = |row| fingerprint(cell_at(column, row));
-    let run_ends = sample.iter().filter(|&&row| row + 1 == rows || key(row) != key(row + 1)).count();
-    let runs = rows as f64 * run_ends as f64 / sample.len() as f64;
-
-    let mut distinct = estimate_distinct(sample.iter().map(|&row| key(row)).collect(), rows);
-    if run_ends >= TELLING_RUN_ENDS {
-        distinct = distinct.min(runs);
+    let (mut all, mut once_a_stretch) = (Sample::default(), Vec::new());
+    for mut sample in in_parallel(stretches(rows, STRETCH_ROWS).into_par_iter().enumerate().map(of_stretch))? {
+        all.keys.extend(&sample.keys);
+        (all.run_ends, all.is_optional) = (all.run_ends + sample.run_ends, sample.is_optional);
+        all.widen(sample.range);
+        sample.keys.sort_unstable();
+        sample.keys.dedup();
+        once_a_stretch.extend(sample.keys);
     }
-    if let Some((least, greatest)) = range {
-        distinct = distinct.min(greatest.abs_diff(least) as f64 + 1.0 + f64::from(column.valid.is_some()));
+    // The values of a sorted column each lie in one stretch, so the rows between the stretches have as many more.
+    Ok(all.statistics(rows, estimate_distinct(once_a_stretch, (STRETCHES * STRETCH_ROWS, rows))))
+}
+
+/// Evenly spaced stretches of this length, from the first of many more rows to the last.
+pub(crate) fn stretches(rows: usize, length: usize) -> Vec<Range<usize>> {
+    (0..STRETCHES).map(|at| (rows - length) * at / (STRETCHES - 1)).map(|first| first..first + length).collect()
+}
+
+fn exact_range(column: Column<'_>, rows: usize) -> Option<(i64, i64)> {
+    match (column.values, column.valid) {
+        (Values::Int32(values), None) => extremes(values[..rows].iter().copied()),
+        (Values::Int64(values), None) => extremes(values[..rows].iter().copied()),
+        (Values::Int32(_) | Values::Int64(_), _) => range_of(column, 0..rows),
+        _ => None,
     }
-    ColumnStatistics { distinct, range, run_length: rows as f64 / runs.max(distinct) }
 }
 
 /// Distinct rows in ascending order. Evenly spaced ones would never meet a sorted key twice.
@@ -87,16 +181,16 @@ fn extremes<T: Copy + Ord + Into<i64>>(mut values: impl Iterator<Item = T>) -> O
 }
 
 /// Chao and Lin's estimator for a sample without replacement: the values seen once and twice tell how many were not
-/// seen. It is exact for a whole column, and for a unique one.
-fn estimate_distinct(mut keys: Vec<u64>, rows: usize) -> f64 {
+/// seen. It is exact for a whole column, and for a unique one. The keys stand for `sampled` of the rows.
+fn estimate_distinct(mut keys: Vec<u64>, (sampled, rows): (usize, usize)) -> f64 {
     keys.sort_unstable();
     let groups = || keys.chunk_by(|a, b| a == b);
     let seen_times = |times| groups().filter(|group| group.len() == times).count() as f64;
     let (seen, once, twice) = (groups().count() as f64, seen_times(1), seen_times(2));
-    if keys.len() == rows || once == 0.0 {
+    if sampled == rows || once == 0.0 {
         return seen;
     }
-    let odds_of_sampling = keys.len() as f64 / (rows - keys.len()) as f64;
+    let odds_of_sampling = sampled as f64 / (rows - sampled) as f64;
     (seen + once * once / (2.0 * twice + odds_of_sampling * once)).round()
 }
 

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use rustc_hash::FxHashMap;
-use rw_ir::{Stream, Column, ColumnId, ColumnStatistics, Inputs, Name, Schema, Statistics, TableId, Type};
+use rw_ir::{Column, ColumnId, ColumnStatistics, Inputs, Name, Schema, Statistics, Stream, TableId, Type};
 use rw_runtime::{Activity, Budget, Control, Lease};
 
 pub use self::large::Excerpt;
@@ -20,6 +20,7 @@ use crate::column::OwnedColumn;
 use crate::columnar::{ArrowFile, Columnar, ParquetFile};
 use crate::error::{Error, Result};
 use crate::locate::{self, Format, Locations};
+use crate::partitions::with_partitions;
 use crate::rowless::Rowless;
 use crate::shelf::{Origin, Shelf, Table};
 use crate::source::{Declared, Source};
@@ -56,7 +57,19 @@ impl Tables {
         let decoders = ThreadPoolBuilder::new().num_threads(threads.get()).build();
         let decoders = decoders.map_err(|cause| Error::new(format!("cannot start {threads} threads: {cause}")))?;
         let (control, shelf, names, budget, leases, account) = Default::default();
-        Ok(Tables { locations, nulls, decoders, control, shelf, open: Vec::new(), names, spent: Cell::default(), budget, leases, account })
+        Ok(Tables {
+            locations,
+            nulls,
+            decoders,
+            control,
+            shelf,
+            open: Vec::new(),
+            names,
+            spent: Cell::default(),
+            budget,
+            leases,
+            account,
+        })
     }
 
     /// Takes tables from a shelf while their files are unchanged, and leaves there those that it opens.
@@ -91,17 +104,18 @@ impl Tables {
     /// Finds a table and types its columns, of which some may be declared. Tables get their [`TableId`]s in the order
     /// in which they are opened.
     pub fn open(&mut self, name: &str, declared: &[(Name, Type)]) -> Result<Schema> {
-        let (format, paths) = locate::parts(&self.locations.find(name)?)?;
-        let origin = Origin::now(&paths, declared, &self.nulls);
-        let (declared, nulls) = (Declared(declared), &self.nulls);
-        let open = || -> Result<Box<dyn Source>> {
+        let (root, dialect) = (self.locations.find(name)?, &self.locations.dialect(name, &self.nulls));
+        let (format, paths) = locate::parts(&root, dialect)?;
+        let origin = Origin::now(&paths, declared, dialect);
+        let open_files = |declared: Declared<'_>| -> Result<Box<dyn Source>> {
             Ok(match format {
-                Format::Delimited(delimiter) => Box::new(Delimited::open(&paths, delimiter, declared, nulls)?),
-                Format::JsonLines => Box::new(JsonLines::open(&paths, declared, nulls)?),
+                Format::Delimited(delimiter) => Box::new(Delimited::open(&paths, delimiter, declared, dialect)?),
+                Format::JsonLines => Box::new(JsonLines::open(&paths, declared, dialect)?),
                 Format::Parquet => Box::new(Columnar::<ParquetFile>::open(&paths, declared)?),
                 Format::Arrow => Box::new(Columnar::<ArrowFile>::open(&paths, declared)?),
             })
         };
+        let open = || with_partitions(&root, &paths, Declared(declared), open_files);
         let table = self.shelf.get_or_open(name, origin, || self.decoding(open))?;
         Ok(self.add(name, table))
     }
@@ -164,6 +178,16 @@ impl Tables {
             self.leases.borrow_mut().insert(column, lease);
         }
         Ok(Loaded(self))
+    }
+
+    /// Why a column cannot be read until an option or a declaration says how.
+    pub fn doubt(&self, column: ColumnId) -> Option<Error> {
+        self.table(column.table).source.doubt(column.position as usize)
+    }
+
+    /// The cell that gave a column a type that its user may not expect.
+    pub fn remark(&self, column: ColumnId) -> Option<Error> {
+        self.table(column.table).source.remark(column.position as usize)
     }
 
     pub fn spent(&self) -> Spent {

@@ -17,7 +17,7 @@ pub(crate) fn watch(decoders: &ThreadPool, control: &Control) {
     decoders.broadcast(|_| CONTROL.set(control.clone()));
 }
 
-fn interruption() -> Error {
+pub(crate) fn interruption() -> Error {
     Error::new("loading was interrupted")
 }
 

@@ -64,8 +64,7 @@ impl Session<'_> {
         let compiled = self.compile_measured(&plan, options.backend, &measured)?;
         let codegen = stopwatch.lap(tables);
 
-        let watch =
-            Watch { control: options.control.clone(), meters: measured.iter().map(|_| Meter::default()).collect() };
+        let watch = Watch { meters: measured.iter().map(|_| Meter::default()).collect(), ..self.watch() };
         self.execute_watched(&plan, compiled.as_ref(), &watch, &measured)?
             .map_err(|failure| self.diagnose(&failure))?;
         let timings = stopwatch.finish(tables, optimize, codegen);

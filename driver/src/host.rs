@@ -71,6 +71,10 @@ impl Host for Files<'_> {
         Some(Box::new(self.tables.glance(columns).ok()?))
     }
 
+    fn remark(&self, column: ColumnId) -> Option<HostError> {
+        self.tables.remark(column).map(|remark| HostError { message: remark.message, help: remark.help })
+    }
+
     fn seed(&self) -> u64 {
         self.seed
     }

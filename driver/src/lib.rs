@@ -46,7 +46,7 @@ pub use progress::with_progress_bar;
 pub use proofs::{Finding, Findings, Standing, prove, prove_built_in, require_proved};
 pub use report::{report, wants_colour};
 pub use rw_cache::user_folder as user_cache;
-pub use rw_data::Locations;
+pub use rw_data::{Locations, Setting};
 pub use rw_data::output::{Destination, Encoding, Format, printable, write_whole};
 pub use rw_ir::Stage;
 pub use rw_lower::{Cpu, Tuning};

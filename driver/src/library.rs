@@ -71,6 +71,7 @@ impl Library {
         on_big_stack(|| {
             let mut stopwatch = Stopwatch::start();
             let mut tables = Tables::new(options.locations.clone(), options.nulls.clone(), options.threads)?
+                .limited(options.memory_limit.0)
                 .watched(&options.control);
             let mut schemas = Vec::new();
             for (table, name) in self.description.tables() {

@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use bytesize::ByteSize;
 use rw_data::Locations;
 use rw_runtime::Control;
 
@@ -32,13 +33,15 @@ pub struct Options {
     pub disabled: Vec<String>,
     pub backend: Backend,
     pub threads: NonZeroUsize,
+    /// What the tables and values of one run may take. See also [`CountingAllocator`](crate::CountingAllocator).
+    pub memory_limit: ByteSize,
     /// The folder of the compile cache, such as [`user_cache`](crate::user_cache) gives.
     pub cache: Option<PathBuf>,
     /// Lets another thread interrupt the work, and follow its progress.
     pub control: Control,
 }
 
-/// Tables from the current folder, rewriting on, a thread for each core, and no cache.
+/// Tables from the current folder, rewriting on, a thread for each core, most of the memory, and no cache.
 impl Default for Options {
     fn default() -> Options {
         Options {
@@ -51,6 +54,7 @@ impl Default for Options {
             disabled: Vec::new(),
             backend: Backend::Auto,
             threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
+            memory_limit: crate::memory::default_limit(),
             cache: None,
             control: Control::default(),
         }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use rw_data::{Shelf, Tables};
-use rw_ir::{ColumnId, ColumnStatistics, Estimator, Failure, Program, Span, Statistics, TableId, TermId, Value};
+use rw_ir::{ColumnId, ColumnStatistics, Estimator, Failure, Fault, Program, Span, Statistics, TableId, TermId, Value};
 use rw_lower::{Compiled, Cpu, Module};
 use rw_proofs::{PlanCheck, check_plan};
 use rw_rewrites::Report;
@@ -62,7 +62,15 @@ impl<'a> Session<'a> {
         let tables: Vec<_> = session.program.terms.schemas().iter().map(|schema| &*schema.name).collect();
         check_table_names(&tables, options)?;
         session.check_disabled_names()?;
+        session.check_doubts()?;
         session.with_claims_proved(&Proved::default())
+    }
+
+    /// Refuses a plan that needs a column which could be read in two ways, even if it is not to be run.
+    fn check_doubts(&self) -> Result<(), Error> {
+        let doubt_in = |program: &Program| program.columns().into_iter().find_map(|column| self.tables.doubt(column));
+        let doubt = doubt_in(&self.program).and_then(|_| doubt_in(&self.plan(self.planning()).0));
+        doubt.map_or(Ok(()), |doubt| Err(doubt.into()))
     }
 
     /// Its rules and inverses are still to be proved.
@@ -75,6 +83,7 @@ impl<'a> Session<'a> {
     ) -> Result<Session<'a>, Error> {
         let mut tables = Tables::new(options.locations.clone(), options.nulls.clone(), options.threads)?
             .sharing(shelf)
+            .limited(options.memory_limit.0)
             .watched(&options.control);
         let outcome = elaborate(&mut sources, &mut Files::new(&mut tables, purpose, options.seed));
         Error::if_interrupted(&options.control)?;
@@ -144,7 +153,12 @@ impl<'a> Session<'a> {
     }
 
     pub fn lower(&self, plan: &Program) -> Module {
-        rw_lower::lower(plan, self, self.tuning())
+        self.lower_measured(plan, &[])
+    }
+
+    fn lower_measured(&self, plan: &Program, measured: &[TermId]) -> Module {
+        let streamed = if self.purpose == Purpose::Run { self.streaming(plan, true).columns } else { Vec::new() };
+        rw_lower::lower_measured(plan, self, self.tuning(), measured, &streamed)
     }
 
     /// Gives `None` if the plan is to be interpreted.
@@ -162,21 +176,28 @@ impl<'a> Session<'a> {
         Error::if_interrupted(&self.options.control)?;
         let generator = match backend {
             Backend::Interpreter => return Ok(None),
-            Backend::Auto if Estimator::new(&self.tables).work(&plan.terms, plan.root) < WORK_WORTH_COMPILING => {
+            Backend::Auto
+                if Estimator::new(&self.tables).work(&plan.terms, plan.root) < WORK_WORTH_COMPILING
+                    && self.streaming(plan, true).columns.is_empty() =>
+            {
                 return Ok(None);
             }
             Backend::Auto | Backend::Llvm => LLVM,
             Backend::C => C,
         };
-        let compiled = generator
-            .compile(&rw_lower::lower_measured(plan, self, self.tuning(), measured), self.options.cache.as_deref());
+        let compiled = generator.compile(&self.lower_measured(plan, measured), self.options.cache.as_deref());
         Error::if_interrupted(&self.options.control)?;
         Ok(Some(compiled?))
     }
 
     /// Loads the columns that a plan reads, which may fail, and runs its compiled form or else interprets it.
     pub fn execute(&self, plan: &Program, compiled: Option<&Compiled>) -> Result<Result<Value, Failure>, Error> {
-        self.execute_watched(plan, compiled, &Watch { control: self.options.control.clone(), ..Watch::default() }, &[])
+        self.execute_watched(plan, compiled, &self.watch(), &[])
+    }
+
+    /// What watches a run that has no meters.
+    pub(crate) fn watch(&self) -> Watch {
+        Watch { control: self.options.control.clone(), memory: self.tables.budget().clone(), ..Watch::default() }
     }
 
     /// Likewise, with a meter for each of these loops.
@@ -187,14 +208,20 @@ impl<'a> Session<'a> {
         watch: &Watch,
         measured: &[TermId],
     ) -> Result<Result<Value, Failure>, Error> {
-        let inputs = self.tables.load(plan.columns());
+        let inputs = self.tables.load(compiled.map_or_else(|| plan.columns(), |code| code.loaded_columns().collect()));
         Error::if_interrupted(&watch.control)?;
         let outcome = match compiled {
             Some(compiled) => compiled.run_watched(&inputs?, self.options.threads.get(), watch),
             None => rw_interp::run_watched(plan, &inputs?, watch, measured),
         };
         watch.control.end();
-        Error::if_interrupted(&watch.control).map(|()| outcome)
+        let stream_error = self.tables.take_stream_error();
+        Error::if_interrupted(&watch.control)?;
+        match (outcome, stream_error) {
+            // A stream ends a run as an interruption does, so that no fallback hides its error.
+            (Err(Failure { fault: Fault::Interrupted, .. }), Some(error)) => Err(error.into()),
+            (outcome, _) => Ok(outcome),
+        }
     }
 
     /// A failure, with its place in the source, and the rows and steps at which it came.
@@ -247,7 +274,8 @@ impl Statistics for Session<'_> {
 pub(crate) fn check_table_names(tables: &[&str], options: &Options) -> Result<(), Error> {
     let declared = || tables.iter().copied();
     let with_files = options.locations.files.iter().map(|(name, _)| name);
-    let mut named = with_files.chain(options.assumed_rows.iter().map(|(name, _)| name));
+    let with_settings = options.locations.settings.iter().filter_map(|(name, _)| name.as_ref());
+    let mut named = with_files.chain(with_settings).chain(options.assumed_rows.iter().map(|(name, _)| name));
     match named.find(|name| !declared().any(|table| table == *name)) {
         Some(name) => {
             let message = format!("an option names the table `{name}`, which the program does not declare");

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use rw_ir::{Clause, ColumnId, Failure, Fault, Inputs, Monoid, Op, Prim, TermId, Terms, Value, Values, Var};
+use rw_runtime::{Budget, Gauge};
 
 use crate::accumulate::Accumulator;
 use crate::scalar::Stop;
@@ -32,6 +33,7 @@ pub struct Interpreter<'a, R> {
     clock: u64,
     /// How many more steps it may take. Making a collection or a text takes one for each element.
     pub fuel: u64,
+    pub gauge: Gauge,
     pub watcher: Option<Watcher<'a>>,
 }
 
@@ -46,7 +48,17 @@ impl<'a, R: Real> Interpreter<'a, R> {
         let worth_keeping =
             uses.filter(|&&arg| terms.op(arg).loops() || matches!(terms.op(arg), Op::List(_)) || !seen.insert(arg));
         let kept = worth_keeping.map(|&term| (term, None)).collect();
-        Interpreter { terms, inputs, bindings: FxHashMap::default(), kept, clock: 0, fuel: u64::MAX, watcher: None }
+        let gauge = Gauge::new(&Budget::default());
+        Interpreter {
+            terms,
+            inputs,
+            bindings: FxHashMap::default(),
+            kept,
+            clock: 0,
+            fuel: u64::MAX,
+            gauge,
+            watcher: None,
+        }
     }
 
     pub fn eval(&mut self, term: TermId) -> Outcome<Value<R>> {
@@ -85,10 +97,12 @@ impl<'a, R: Real> Interpreter<'a, R> {
             Op::Build(..) | Op::Fold(..) | Op::Loop { .. } | Op::While { .. } => self.watched(term, &placed),
             _ => {
                 let operands = args.iter().map(|&arg| self.eval(arg)).collect::<Outcome<Vec<_>>>()?;
-                if op.loops() || *op == Op::Prim(Prim::Append) {
+                let is_bulky = op.loops() || *op == Op::Prim(Prim::Append);
+                if is_bulky {
                     operands.iter().for_each(|operand| self.spend_on(operand));
                 }
-                operate(op, terms.ty(term), operands).map_err(placed)
+                let value = operate(op, terms.ty(term), operands).map_err(placed)?;
+                if is_bulky { self.check_memory(&placed).map(|()| value) } else { Ok(value) }
             }
         }
     }
@@ -134,11 +148,11 @@ impl<'a, R: Real> Interpreter<'a, R> {
         let (op, args) = self.terms.view(term);
         match (op, count, initial) {
             (Op::Build(var, _), Some(count), _) => {
-                let mut elements = Vec::new();
-                elements.try_reserve_exact(count as usize).map_err(|_| placed((Fault::OutOfMemory, Vec::new())))?;
+                let room = self.gauge.vector(count as usize);
+                let mut elements = room.ok_or_else(|| placed((Fault::OutOfMemory, Vec::new())))?;
                 for position in 0..count {
                     elements.push(self.with(*var, Ok(Value::Int(position)), |this| this.eval(args[1]))?);
-                    self.end_step()?;
+                    self.end_step(placed)?;
                 }
                 Ok(Value::List(Arc::new(elements)))
             }
@@ -149,14 +163,14 @@ impl<'a, R: Real> Interpreter<'a, R> {
             }
             (Op::Loop { index, state }, Some(count), Some(initial)) => (0..count).try_fold(initial, |value, step| {
                 let next = self.in_step((*index, step), (*state, value), |this| this.eval(args[2]))?;
-                self.end_step().map(|()| next)
+                self.end_step(placed).map(|()| next)
             }),
             (Op::While { index, state }, _, Some(mut value)) => {
                 let mut step = 0;
                 let next = |this: &mut Self| this.test(args[1])?.then(|| this.eval(args[2])).transpose();
                 while let Some(next) = self.in_step((*index, step), (*state, value.clone()), next)? {
                     (value, step) = (next, step + 1);
-                    self.end_step()?;
+                    self.end_step(placed)?;
                 }
                 Ok(value)
             }
@@ -164,7 +178,12 @@ impl<'a, R: Real> Interpreter<'a, R> {
         }
     }
 
-    fn end_step(&mut self) -> Outcome<()> {
+    fn check_memory(&self, placed: &dyn Fn(Stop) -> Box<Failure>) -> Outcome<()> {
+        if self.gauge.has_room_for(0) { Ok(()) } else { Err(placed((Fault::OutOfMemory, Vec::new()))) }
+    }
+
+    fn end_step(&mut self, placed: &dyn Fn(Stop) -> Box<Failure>) -> Outcome<()> {
+        self.check_memory(placed)?;
         let Some(watcher) = &mut self.watcher else { return Ok(()) };
         watcher.step();
         if watcher.is_interrupted() { Err(Failure::interruption().into()) } else { Ok(()) }
@@ -195,7 +214,7 @@ impl<'a, R: Real> Interpreter<'a, R> {
                     self.with(*var, Ok(Value::Int(position)), |this| {
                         this.fold(monoid, &clauses[1..], &args[1..], None, so_far, placed)
                     })?;
-                    self.end_step()?;
+                    self.end_step(placed)?;
                     if so_far.is_settled(monoid) {
                         break;
                     }

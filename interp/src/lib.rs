@@ -13,7 +13,7 @@ mod strict;
 mod watching;
 
 use rw_ir::{Column, ColumnId, Failure, Inputs, Program, TableId, TermId, Terms, Value};
-use rw_runtime::Watch;
+use rw_runtime::{Gauge, Watch};
 
 pub use int::{Word, int_arithmetic};
 pub use real::Real;
@@ -32,6 +32,7 @@ pub fn run_watched(
     measured: &[TermId],
 ) -> Result<Value, Failure> {
     let mut interpreter = eval::Interpreter::new(&program.terms, program.root, inputs);
+    interpreter.gauge = Gauge::new(&watch.memory);
     interpreter.watcher = Some(watching::Watcher::new(watch, measured));
     interpreter.eval(program.root).map_err(|failure| *failure)
 }

@@ -31,8 +31,9 @@ pub use prim::Prim;
 pub use program::Program;
 pub use scans::{scanned_table, scans};
 pub use step::{Stage, Step};
-pub use tables::{Cursor, Stream, 
-    Column, ColumnId, ColumnSchema, ColumnStatistics, Inputs, Nesting, Schema, Statistics, Storage, TableId, Values,
+pub use tables::{
+    Column, ColumnId, ColumnSchema, ColumnStatistics, Cursor, Inputs, Nesting, Schema, Statistics, Storage, Stream,
+    TableId, Values,
 };
 pub use terms::{FileId, Node, Risk, Span, TermId, Terms};
 pub use types::{Extent, Name, Type};

@@ -224,6 +224,7 @@ pub enum Fault {
     /// `[length, length]`
     LengthsDiffer,
     RepeatedKey,
+    /// `[]`, or `[operation]` if it has no place in the source.
     OutOfMemory,
     /// The caller stopped the run. No fallback catches it, and it is never deferred.
     Interrupted,

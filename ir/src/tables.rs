@@ -2,9 +2,6 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-
-use std::ops::Range;
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};

@@ -89,6 +89,9 @@ impl Failure {
             Fault::IndexOutOfRange => "index {} is out of range for a list of {} elements",
             Fault::LengthsDiffer => "these lists have different lengths, {} and {}",
             Fault::RepeatedKey => "a key is repeated in this dictionary",
+            Fault::OutOfMemory if let [Value::Text(operation)] = &self.details[..] => {
+                return format!("there is not enough memory for {operation}");
+            }
             Fault::OutOfMemory => "there is not enough memory for this value",
             Fault::Interrupted => "interrupted",
             Fault::Stated { message, .. } => message,
@@ -115,7 +118,10 @@ impl Failure {
             Fault::RepeatedKey => {
                 Some("to add the values of equal keys, use `sum({k: v} for …)`; to collect them, use `group`")
             }
-            Fault::LengthsDiffer | Fault::OutOfMemory | Fault::Interrupted => None,
+            Fault::OutOfMemory => {
+                Some("`--memory-limit` sets how much a run may take; by default, most of the machine's")
+            }
+            Fault::LengthsDiffer | Fault::Interrupted => None,
             Fault::Stated { help, .. } => help.as_deref(),
         }
     }

@@ -227,6 +227,10 @@ pub struct Code {
     pub constants: Vec<Constant>,
     /// The name of each variable: any text, and not unique.
     pub names: Vec<Name>,
+    /// Whether a call may put other rows where the cells of a column were. If not, those never change.
+    pub reuses_columns: bool,
+    /// The functions that would repay optimising, but are too long for it.
+    pub overlong: Vec<String>,
 }
 
 impl Code {

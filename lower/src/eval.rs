@@ -147,7 +147,7 @@ impl<'a> Lowerer<'a> {
             Op::Rows(table) => Val::Word(self.input(Input::Rows(*table))),
             Op::Cell(column) => {
                 let row = self.atom("row", args[0]);
-                self.cell(*column, row)
+                self.cell(*column, args[0], row)
             }
             Op::Prim(prim) => Val::Word(self.prim(*prim, term)),
             Op::Cast(Type::List(..)) => self.cast_list(term),
@@ -214,13 +214,15 @@ impl<'a> Lowerer<'a> {
         }))
     }
 
-    pub fn cell(&mut self, column: ColumnId, row: Expr) -> Val {
+    /// The cell in a row, which is the value of the term `near` or one of the [readable](Self::readable_rows) after it.
+    pub fn cell(&mut self, column: ColumnId, near: TermId, row: Expr) -> Val {
         let schema = self.terms.column(column);
-        let value = Expr::Cell(schema.storage, [self.input(Input::Values(column, schema.storage)), row.clone()].into());
+        let values = self.column_address(Input::Values(column, schema.storage), column, near);
+        let value = Expr::Cell(schema.storage, [values, row.clone()].into());
         if !matches!(schema.ty, Type::Optional(_)) {
             return Val::Word(value);
         }
-        let valid = Expr::Cell(Storage::Bits, [self.input(Input::Valid(column)), row].into());
+        let valid = Expr::Cell(Storage::Bits, [self.column_address(Input::Valid(column), column, near), row].into());
         let zero = Expr::zero(value.ty());
         Val::Parts(vec![Val::Word(valid.clone()), Val::Word(valid.select(value, zero))])
     }

@@ -1,6 +1,6 @@
 //! Folds into dictionaries: the box that they start with, and whether they work by runs or by scatter.
 
-use rw_ir::{Fault, Monoid, Op, Role, TermId, Type, Var};
+use rw_ir::{Fault, Monoid, Op, Role, TermId, Terms, Type, Var};
 use rw_runtime::Routine;
 use rw_runtime::abi::{MOST_SIDES, Side};
 
@@ -58,13 +58,17 @@ struct Run {
     state: Val,
 }
 
+/// The term that a `let` variable stands for.
+pub(crate) fn resolve(terms: &Terms, term: TermId) -> TermId {
+    match terms.as_var(term).map(|var| terms.role(var)) {
+        Some(Role::Let { value }) => resolve(terms, value),
+        _ => term,
+    }
+}
+
 impl<'a> Lowerer<'a> {
-    /// The term that a `let` variable stands for.
     pub fn resolve(&self, term: TermId) -> TermId {
-        match self.terms.as_var(term).map(|var| self.terms.role(var)) {
-            Some(Role::Let { value }) => self.resolve(value),
-            _ => term,
-        }
+        resolve(self.terms, term)
     }
 
     /// The expected range of each word of a key.

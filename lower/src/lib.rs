@@ -13,6 +13,7 @@ mod elementary;
 mod emit;
 mod eval;
 mod expr;
+mod feed;
 mod fold;
 mod form;
 mod grouping;
@@ -26,16 +27,18 @@ mod prefetch;
 mod prune;
 mod read;
 mod scalar;
+mod streaming;
 mod tuning;
 mod update;
 mod val;
 mod variables;
 mod watching;
 
-use rw_ir::{Program, Statistics, TermId};
+use rw_ir::{ColumnId, Program, Statistics, TermId};
 
 pub use host::{CompileError, Compiled, Cpu, Interface};
 pub use outline::identifier;
+pub use streaming::read_out_of_order;
 pub use tuning::Tuning;
 
 /// A lowered program.
@@ -57,12 +60,19 @@ pub struct Decision {
 
 /// Lowers a placed program. The statistics guide its speed, and never its result.
 pub fn lower(program: &Program, statistics: &dyn Statistics, tuning: Tuning) -> Module {
-    lower_measured(program, statistics, tuning, &[])
+    lower_measured(program, statistics, tuning, &[], &[])
 }
 
-/// Lowers it with code that measures these loops, each on the [meter](rw_runtime::Watch::meters) at its position.
-pub fn lower_measured(program: &Program, statistics: &dyn Statistics, tuning: Tuning, measured: &[TermId]) -> Module {
+/// Lowers it with code that measures these loops, each on the [meter](rw_runtime::Watch::meters) at its position, and
+/// that reads the `streamed` columns a few rows at a time.
+pub fn lower_measured(
+    program: &Program,
+    statistics: &dyn Statistics,
+    tuning: Tuning,
+    measured: &[TermId],
+    streamed: &[ColumnId],
+) -> Module {
     let mut lowerer = lowerer::Lowerer::new(program, statistics, tuning);
-    lowerer.measured = measured;
+    (lowerer.measured, lowerer.streamed) = (measured, streamed);
     lowerer.into_module(program.root)
 }

@@ -197,10 +197,13 @@ impl Lowerer<'_> {
         self.read_tables_of(self.terms.args(term)[1]);
         self.surroundings.repeated |= range.1 != int(1);
         self.surroundings.looped |= range.1 != int(1);
+        self.windows.push((var, Vec::new()));
         self.for_range(self.terms.var_name(var), range, elementwise, pace, |this, at| {
             this.bind(var, Val::Word(at.clone()), Mode::Borrow);
-            step(this, at);
+            step(this, at.clone());
+            this.fetch_blocks(&at);
         });
+        self.windows.pop();
         self.surroundings = outer;
     }
 

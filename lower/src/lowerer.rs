@@ -1,7 +1,7 @@
 //! The state of one lowering.
 
 use rustc_hash::FxHashMap;
-use rw_ir::{Estimator, Program, Statistics, TermId, Terms, Var};
+use rw_ir::{ColumnId, Estimator, Program, Statistics, TermId, Terms, Var};
 use rw_runtime::abi;
 
 use crate::code::{Code, Constant, Effort, Expr, FunctionId, Label, Local, Statement, Ty};
@@ -10,6 +10,7 @@ use crate::expr::int;
 use crate::form::Form;
 use crate::grouping::Grouping;
 use crate::host::{Input, Interface};
+use crate::streaming::Window;
 use crate::val::Val;
 use crate::variables::{Binding, Early};
 use crate::{Decision, Module, Tuning};
@@ -20,6 +21,7 @@ pub(crate) struct Lowerer<'a> {
     pub tuning: Tuning,
     /// The loop of each meter.
     pub measured: &'a [TermId],
+    pub streamed: &'a [ColumnId],
 
     pub code: Code,
     pub interface: Interface,
@@ -46,6 +48,8 @@ pub(crate) struct Lowerer<'a> {
     pub ranks: FxHashMap<Local, Local>,
     /// The most steps that each short loop takes without a poll, by its index.
     pub unpolled: FxHashMap<Local, f64>,
+    /// The variable of each open `Fold` or `Build`, and what it reads of streamed tables.
+    pub windows: Vec<(Var, Vec<Window>)>,
 }
 
 /// The function being written.
@@ -85,6 +89,7 @@ impl<'a> Lowerer<'a> {
             estimator: Estimator::new(statistics),
             tuning,
             measured: &[],
+            streamed: &[],
             code: Code { names: vec!["context".into()], ..Code::default() },
             interface: Interface::new(program.result_type().clone()),
             decisions: Vec::new(),
@@ -103,6 +108,7 @@ impl<'a> Lowerer<'a> {
             groupings: FxHashMap::default(),
             ranks: FxHashMap::default(),
             unpolled: FxHashMap::default(),
+            windows: Vec::new(),
         }
     }
 
@@ -131,14 +137,18 @@ impl<'a> Lowerer<'a> {
         if let Some(at) = self.interface.inputs.iter().position(|&known| known == input) {
             return self.inputs[at].into();
         }
-        let local = match input {
-            Input::Rows(table) => self.local(&format!("{}_rows", self.terms.schema(table).name), Ty::Int),
-            Input::Values(column, _) => self.local(&format!("{}_column", self.terms.column(column).name), Ty::Address),
-            Input::Valid(column) => self.local(&format!("{}_valid", self.terms.column(column).name), Ty::Address),
-        };
+        let local = self.input_local(input);
         self.interface.inputs.push(input);
         self.inputs.push(local);
         local.into()
+    }
+
+    pub fn input_local(&mut self, input: Input) -> Local {
+        match input {
+            Input::Rows(table) => self.local(&format!("{}_rows", self.terms.schema(table).name), Ty::Int),
+            Input::Values(column, _) => self.local(&format!("{}_column", self.terms.column(column).name), Ty::Address),
+            Input::Valid(column) => self.local(&format!("{}_valid", self.terms.column(column).name), Ty::Address),
+        }
     }
 
     pub fn decide(&mut self, rule: &'static str, term: TermId, detail: String) {

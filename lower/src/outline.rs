@@ -8,7 +8,9 @@ use std::mem::replace;
 use rw_ir::{Mark, Op, TermId};
 use rw_runtime::Routine;
 
-use crate::code::{Callee, Effort, Expr, Function, FunctionId, Local, Statement, Ty, locals_defined, locals_read};
+use crate::code::{
+    Callee, Effort, Expr, Function, FunctionId, Local, Statement, Ty, locals_defined, locals_read, walk,
+};
 use crate::expr::int;
 use crate::lowerer::{Draft, Lowerer};
 use crate::prune::prune;
@@ -16,6 +18,8 @@ use crate::tuning::Split;
 use crate::val::Val;
 
 const LONGEST_IDENTIFIER: usize = 40;
+/// The time that LLVM and C compilers take to optimise a function grows with the square of its length.
+const MOST_OPTIMISED_STATEMENTS: usize = 1500;
 /// Merging a state costs about this much for each word.
 const MERGE_WORK: f64 = 8.0;
 
@@ -47,6 +51,12 @@ impl Lowerer<'_> {
         let slots = replace(&mut self.draft, outer).slots;
         let mut function = Function { name, effort, parameters, result: result.ty(), slots, body };
         prune(&mut function);
+        let mut statements = 0;
+        walk(&function.body, &mut |_| statements += 1);
+        if effort == Effort::High && statements > MOST_OPTIMISED_STATEMENTS {
+            function.effort = Effort::Low;
+            self.code.overlong.push(function.name.clone());
+        }
         function
     }
 

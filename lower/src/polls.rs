@@ -10,6 +10,7 @@ use rw_runtime::{Routine, abi};
 
 use crate::code::{Binary, Expr, For, Local, Statement, Ty};
 use crate::lowerer::Lowerer;
+use crate::streaming::WINDOW_ROWS;
 
 /// The operations between two polls: a few milliseconds.
 const STRIP_WORK: f64 = (1 << 23) as f64;
@@ -26,6 +27,8 @@ pub(crate) struct Pace {
     stored_steps: Option<f64>,
     /// The most steps that the program itself allows.
     most_steps: Option<f64>,
+    /// Whether it is a `Fold` or `Build` over the rows of a table.
+    is_scan: bool,
 }
 
 /// Whether the time of a routine grows with the size of a collection or a text.
@@ -74,7 +77,7 @@ impl Lowerer<'_> {
         self.leave_if(Expr::Flag(flag.into()));
     }
 
-    fn leave_if(&mut self, condition: Expr) {
+    pub fn leave_if(&mut self, condition: Expr) {
         self.emit_if(condition, true, vec![Statement::Return(abi::INTERRUPTED.into())], Vec::new());
     }
 
@@ -95,20 +98,30 @@ impl Lowerer<'_> {
             }),
             stored_steps: (self.surroundings.looped && is_stored).then(|| self.estimator.size(self.terms, args[0])),
             most_steps: (!matches!(op, Op::While { .. })).then(|| self.bounds(args[0]).high as f64),
+            is_scan: matches!(op, Op::Fold(..) | Op::Build(..))
+                && matches!(self.terms.op(self.resolve(args[0])), Op::Rows(_)),
         }
     }
 
     /// Emits a loop with the polls that it needs.
     pub fn emit_polled(&mut self, mut each: For, pace: Pace) {
         let strip = steps_in_a_strip(work(&each.body, &self.unpolled)).min(pace.reports_every.unwrap_or(i64::MAX));
+        // A loaded table has the strips of a streamed one, since they decide how a sum is rounded.
+        let strip = if pace.is_scan { strip.min(WINDOW_ROWS) } else { strip };
+        let emit_steps = |this: &mut Self, each: For| {
+            if pace.is_scan {
+                this.fetch_rows(&each.start, &each.end);
+            }
+            this.emit(Statement::For(each));
+        };
         if let Some(steps) = constant_steps(&each).or(pace.most_steps).filter(|&steps| steps <= strip as f64) {
             self.unpolled.insert(each.index, steps);
-            return self.emit(Statement::For(each));
+            return emit_steps(self, each);
         }
         if pace.stored_steps.is_some_and(|steps| steps <= strip as f64) {
             let is_long = Expr::Int(FEW_STEPS).less(&each.end);
             self.unpolled.insert(each.index, FEW_STEPS as f64);
-            self.emit(Statement::For(each));
+            emit_steps(self, each);
             return self.when(is_long, Self::poll);
         }
         let (first, end) = (self.variable("strip", &each.start), each.end.clone());
@@ -116,7 +129,7 @@ impl Lowerer<'_> {
             let steps = this.define("steps", end.minus(first).binary(Binary::Min, strip));
             let stop = this.define("stop", steps.plus(first));
             (each.start, each.end) = (first.into(), stop.clone());
-            this.emit(Statement::For(each));
+            emit_steps(this, each);
             if pace.reports_every.is_some() {
                 let is_needless = this.call(Routine::Advance, "needless", &[steps]).differs(0);
                 this.leave_if(is_needless);
@@ -138,5 +151,5 @@ impl Lowerer<'_> {
 
 impl Pace {
     /// That of a loop over a collection in memory, which no term stands for.
-    pub const STORED: Pace = Pace { reports_every: None, stored_steps: Some(0.0), most_steps: None };
+    pub const STORED: Pace = Pace { reports_every: None, stored_steps: Some(0.0), most_steps: None, is_scan: false };
 }

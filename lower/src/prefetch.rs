@@ -7,7 +7,6 @@ use crate::code::{Binary, Statement, Ty};
 use crate::dictionary::Target;
 use crate::expr::int;
 use crate::form::CellForm;
-use crate::host::Input;
 use crate::lowerer::Lowerer;
 use crate::val::Val;
 
@@ -22,11 +21,11 @@ pub(crate) fn repays_prefetching(words: f64, form: &CellForm) -> bool {
 }
 
 impl Lowerer<'_> {
-    /// The columns that a key is made of, each with the variable of its row.
-    fn key_columns(&self, key: TermId) -> Option<Vec<(ColumnId, Var)>> {
+    /// The columns that a key is made of, each with its row and the variable that that is.
+    fn key_columns(&self, key: TermId) -> Option<Vec<(ColumnId, TermId, Var)>> {
         match self.terms.view(self.resolve(key)) {
             (Op::Cell(column), &[row]) => {
-                Some(vec![(*column, self.terms.as_var(row).filter(|&row| self.terms.bound_of(row).is_some())?)])
+                Some(vec![(*column, row, self.terms.as_var(row).filter(|&row| self.terms.bound_of(row).is_some())?)])
             }
             (Op::Tuple | Op::Record(_), fields) => {
                 Some(fields.iter().map(|&field| self.key_columns(field)).collect::<Option<Vec<_>>>()?.concat())
@@ -39,11 +38,12 @@ impl Lowerer<'_> {
     pub fn prefetch(&mut self, target: &Target, key: TermId, form: &CellForm) {
         let Some(columns) = self.key_columns(key) else { return };
         let mut later_key = Vec::new();
-        for (column, row) in columns {
-            let last = self.input(Input::Rows(column.table)).minus(1).binary(Binary::Max, 0);
-            let ahead = self.bindings[&row].value.word().plus(ROWS_AHEAD).binary(Binary::Min, last);
+        for (column, row, var) in columns {
+            let Some(rows) = self.readable_rows(column, row) else { return };
+            let last = rows.minus(1).binary(Binary::Max, 0);
+            let ahead = self.bindings[&var].value.word().plus(ROWS_AHEAD).binary(Binary::Min, last);
             let ahead = self.define("ahead", ahead);
-            later_key.push(self.cell(column, ahead));
+            later_key.push(self.cell(column, row, ahead));
         }
         let (table, key) = (&target.table, self.key_words(&Val::Parts(later_key)));
         let in_box =

@@ -1,7 +1,7 @@
 //! The operations on scalars.
 
 use rw_ir::{Fault, Prim, TermId, Type};
-use rw_runtime::Routine;
+use rw_runtime::{Routine, abi};
 
 use crate::code::{Binary, Expr, Unary};
 use crate::lowerer::Lowerer;
@@ -96,7 +96,11 @@ impl Lowerer<'_> {
             Prim::Poisson => Routine::Poisson,
             Prim::Binomial => Routine::Binomial,
         };
-        self.call(routine, "t", &operands)
+        let result = self.call(routine, "t", &operands);
+        if *self.terms.ty(term) == Type::Text {
+            self.fail_if(result.equals(abi::NO_TEXT), Fault::OutOfMemory, &[], term);
+        }
+        result
     }
 
     /// `Add`, `Subtract` or `Multiply` on ints, which fails if the result does not fit.

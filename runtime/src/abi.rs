@@ -16,6 +16,8 @@ const fn words(bytes: usize) -> i64 {
 pub const MOST_DETAILS: usize = 16;
 /// What a generated function gives in place of the site of a failure, if the run is interrupted.
 pub const INTERRUPTED: Word = -1;
+/// What a routine gives in place of a new text, if there is no memory for it.
+pub const NO_TEXT: Word = -1;
 pub const CONTEXT_DETAILS: i64 = words(offset_of!(Context, details));
 pub const CONTEXT_INPUTS: i64 = words(offset_of!(Context, inputs));
 pub const CONTEXT_INTERRUPTED: i64 = words(offset_of!(Context, interrupted));

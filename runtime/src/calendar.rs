@@ -5,9 +5,11 @@
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime};
 use jiff::fmt::temporal::Pieces;
+use jiff::tz::Offset;
 
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 const SECONDS_PER_DAY: i64 = 86_400;
+pub const MICROSECONDS_PER_DAY: i64 = SECONDS_PER_DAY * 1_000_000;
 
 /// What [`parse_timestamp`] gives for text that is not a timestamp.
 pub const NOT_A_TIME: i64 = i64::MIN;
@@ -20,12 +22,22 @@ pub fn timestamp(microseconds: i64) -> DateTime {
     EPOCH.saturating_add(SignedDuration::from_micros(microseconds))
 }
 
+/// The time at which a clock shows this, if it has this offset from UTC.
+pub fn microseconds(shown: DateTime, offset: Option<Offset>) -> i64 {
+    let offset = SignedDuration::from_secs(offset.map_or(0, Offset::seconds).into());
+    let since_epoch = shown.duration_since(EPOCH) - offset;
+    since_epoch.as_secs() * 1_000_000 + i64::from(since_epoch.subsec_nanos().div_euclid(1000))
+}
+
 /// Reads ISO 8601. A date alone means midnight, and a time without a zone is in UTC.
+pub fn iso_timestamp(text: &str) -> Option<i64> {
+    let pieces = Pieces::parse(text.strip_suffix(" UTC").unwrap_or(text)).ok()?;
+    Some(microseconds(pieces.date().to_datetime(pieces.time().unwrap_or_default()), pieces.to_numeric_offset()))
+}
+
+/// Likewise, for generated code.
 pub fn parse_timestamp(text: &str) -> i64 {
-    let Ok(pieces) = Pieces::parse(text.trim()) else { return NOT_A_TIME };
-    let local = pieces.date().to_datetime(pieces.time().unwrap_or_default()).duration_since(EPOCH);
-    let offset = pieces.to_numeric_offset().map_or(0, |offset| offset.seconds());
-    (local - SignedDuration::from_secs(offset.into())).as_nanos().div_euclid(1000) as i64
+    iso_timestamp(text.trim()).unwrap_or(NOT_A_TIME)
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicI64, AtomicU64};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Instant;
 
+use crate::Budget;
 use crate::heap::lock;
 
 /// A handle on the work that is given it or a clone of it. Other work in the process is not affected.
@@ -96,6 +97,7 @@ pub struct Watch {
     pub control: Control,
     /// One for each loop that is measured.
     pub meters: Arc<[Meter]>,
+    pub memory: Budget,
 }
 
 /// The totals of one loop, over the times that it ran to its end.

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use crate::abi::Word;
 use crate::blocks::HEADER_WORDS;
+use crate::{Budget, Lease};
 
 const WORD: usize = size_of::<Word>();
 const PAGE: usize = 4096;
@@ -60,16 +61,24 @@ impl Default for Cache {
 }
 
 #[derive(Default)]
-pub(crate) struct Heap(Mutex<Shared>);
+pub(crate) struct Heap {
+    shared: Mutex<Shared>,
+    budget: Budget,
+}
+
+struct Mapping {
+    pages: MmapMut,
+    _lease: Lease,
+}
 
 #[derive(Default)]
 struct Shared {
     /// Small pieces are cut from the last of these, of which `used` bytes are taken.
-    chunks: Vec<MmapMut>,
+    chunks: Vec<Mapping>,
     used: usize,
     batches: FxHashMap<usize, Vec<FreeList>>,
-    large: FxHashMap<usize, MmapMut>,
-    spare: Vec<MmapMut>,
+    large: FxHashMap<usize, Mapping>,
+    spare: Vec<Mapping>,
 }
 
 /// Zeroed pages. A virtual machine can take milliseconds to supply one huge page, so only a block that is far too large
@@ -85,7 +94,23 @@ pub(crate) fn map(bytes: usize) -> Option<MmapMut> {
 }
 
 impl Heap {
-    /// A piece of this many words, or `None` if the system has no room.
+    pub fn new(budget: &Budget) -> Heap {
+        Heap { shared: Mutex::default(), budget: budget.clone() }
+    }
+
+    /// The spare mappings go back to the system if the budget has no room for both.
+    fn take(&self, bytes: usize, spare: &mut Vec<Mapping>) -> Option<Lease> {
+        self.budget.take(bytes).or_else(|| {
+            spare.clear();
+            self.budget.take(bytes)
+        })
+    }
+
+    pub fn lease(&self, bytes: usize) -> Option<Lease> {
+        self.take(bytes, &mut lock(&self.shared).spare)
+    }
+
+    /// A piece of this many words, or `None` if the budget or the system has no room.
     pub fn allocate(&self, cache: &mut Cache, words: usize, zeroed: bool) -> Option<NonNull<Word>> {
         if words > LARGEST_SMALL {
             return self.allocate_large(words, zeroed);
@@ -121,24 +146,26 @@ impl Heap {
         // A thread that frees what others allocate must hand it back, or they would keep cutting new pieces.
         if list.surplus > 2 * BATCH_WORDS.max(size) {
             let batch = std::mem::replace(list, NO_PIECES);
-            lock(&self.0).batches.entry(class).or_default().push(FreeList { surplus: 0, ..batch });
+            lock(&self.shared).batches.entry(class).or_default().push(FreeList { surplus: 0, ..batch });
         }
     }
 
     fn refill(&self, class: usize, size: usize) -> Option<FreeList> {
-        let mut shared = lock(&self.0);
+        let mut shared = lock(&self.shared);
         if let Some(batch) = shared.batches.get_mut(&class).and_then(Vec::pop) {
             return Some(batch);
         }
         let count = (BATCH_WORDS / size).max(1);
         let bytes = (count * size * WORD).next_multiple_of(CACHE_LINE);
-        if shared.chunks.last().is_none_or(|chunk| shared.used + bytes > chunk.len()) {
+        if shared.chunks.last().is_none_or(|chunk| shared.used + bytes > chunk.pages.len()) {
             // The first chunk is too small for a huge page, which a small run would not repay.
-            let chunk = map(if shared.chunks.is_empty() { HUGE_PAGE / 2 } else { 8 * HUGE_PAGE })?;
+            let is_small = shared.chunks.is_empty() || self.budget.available() < 64 * HUGE_PAGE;
+            let size = if is_small { HUGE_PAGE / 2 } else { 8 * HUGE_PAGE };
+            let chunk = Mapping { _lease: self.take(size, &mut shared.spare)?, pages: map(size)? };
             shared.chunks.push(chunk);
             shared.used = 0;
         }
-        let first = shared.chunks.last()?.as_ptr().wrapping_add(shared.used).cast::<Word>().cast_mut();
+        let first = shared.chunks.last()?.pages.as_ptr().wrapping_add(shared.used).cast::<Word>().cast_mut();
         shared.used += bytes;
         drop(shared);
         // The mapping is zeroed, so the last piece already ends the list.
@@ -155,14 +182,14 @@ impl Heap {
         let alignment = if rounded < HUGE_PAGE { PAGE } else { HUGE_PAGE };
         let bytes = rounded.next_multiple_of(alignment) + alignment;
         let spare = {
-            let spare = &mut lock(&self.0).spare;
-            spare.iter().rposition(|mapping| mapping.len() == bytes).map(|at| spare.remove(at))
+            let spare = &mut lock(&self.shared).spare;
+            spare.iter().rposition(|mapping| mapping.pages.len() == bytes).map(|at| spare.remove(at))
         };
         let fresh = spare.is_none();
-        let mut mapping = spare.or_else(|| map(bytes))?;
+        let mut mapping = spare.or_else(|| Some(Mapping { _lease: self.lease(bytes)?, pages: map(bytes)? }))?;
         // The elements, which follow the header, begin on a cache line.
-        let start = mapping.as_ptr().align_offset(alignment) + CACHE_LINE - HEADER_WORDS * WORD;
-        let piece = &mut mapping[start..start + used];
+        let start = mapping.pages.as_ptr().align_offset(alignment) + CACHE_LINE - HEADER_WORDS * WORD;
+        let piece = &mut mapping.pages[start..start + used];
         if zeroed && fresh {
             // A page that is read before it is written faults twice.
             piece.iter_mut().step_by(PAGE).for_each(|byte| *byte = std::hint::black_box(0));
@@ -170,14 +197,14 @@ impl Heap {
             piece.fill(0);
         }
         let piece = piece.as_mut_ptr().cast::<Word>();
-        lock(&self.0).large.insert(piece.addr(), mapping);
+        lock(&self.shared).large.insert(piece.addr(), mapping);
         NonNull::new(piece)
     }
 
     fn free_large(&self, piece: *mut Word) {
-        let Shared { large, spare, .. } = &mut *lock(&self.0);
+        let Shared { large, spare, .. } = &mut *lock(&self.shared);
         spare.extend(large.remove(&piece.addr()));
-        let bytes = |spare: &[MmapMut]| spare.iter().map(|mapping| mapping.len()).sum::<usize>();
+        let bytes = |spare: &[Mapping]| spare.iter().map(|mapping| mapping.pages.len()).sum::<usize>();
         while spare.len() > MOST_SPARE_MAPPINGS || bytes(spare) > MOST_SPARE_BYTES {
             spare.remove(0);
         }
@@ -185,8 +212,8 @@ impl Heap {
 
     /// The bytes that it has taken from the system and still holds.
     pub fn footprint(&self) -> usize {
-        let shared = lock(&self.0);
-        shared.chunks.iter().chain(shared.large.values()).chain(&shared.spare).map(|mapping| mapping.len()).sum()
+        let shared = lock(&self.shared);
+        shared.chunks.iter().chain(shared.large.values()).chain(&shared.spare).map(|mapping| mapping.pages.len()).sum()
     }
 }
 

@@ -30,6 +30,8 @@ type Failure = (i64, Box<[Word; MOST_DETAILS]>);
 
 pub(crate) struct Part {
     position: usize,
+    /// How many parts its loop has.
+    pub siblings: usize,
     first_failed: Arc<AtomicUsize>,
 }
 
@@ -70,7 +72,7 @@ impl Job<'_> {
             }
             return Ok(earlier);
         }
-        let part = Part { position: first, first_failed: self.first_failed.clone() };
+        let part = Part { position: first, siblings: self.parts, first_failed: self.first_failed.clone() };
         if part.is_needless() {
             return Err(None);
         }

@@ -168,6 +168,15 @@ routines! {
         context.run_loop(&Loop { step, merge: None, frame, count, state_words: 0 }, grain, most_parts, &mut 0)
     }
 
+    /// The addresses of the columns of a scan, for these rows. Null if the run must end.
+    Fetch = rw_fetch(context: &mut Context, scan: usize, first: usize, end: usize) -> *const Word {
+        context.fetch(scan, first..end).map_or(std::ptr::null(), <[Word]>::as_ptr)
+    }
+    /// Likewise, for all the rows.
+    FetchWhole = rw_fetch_whole(context: &mut Context, scan: usize) -> *const Word {
+        context.fetch_whole(scan).map_or(std::ptr::null(), <[Word]>::as_ptr)
+    }
+
     /// An outermost loop of this many steps begins. The count is negative if it is not known.
     Begin = rw_begin(context: &mut Context, count: i64) {
         context.run.watch.control.begin(Activity::Running, count.try_into().ok())

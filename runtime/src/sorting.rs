@@ -84,6 +84,8 @@ impl Context<'_> {
         let stride = shape.stride();
         // SAFETY: as the caller promises.
         let elements = unsafe { slice::from_raw_parts(list, length * stride) };
+        // The ranks of each key, and the pairs that are sorted.
+        let _scratch = self.run.heap.lease(length * (order.codes().len() + 2) * size_of::<Word>())?;
         let Some(sources) = permutation(elements, stride, order.codes(), self.texts()) else { return Some(list) };
         let sorted = self.allocate(shape, length, false)?;
         // SAFETY: each element moves once, with what it owns, and then the old block is unused.

@@ -54,18 +54,23 @@ impl Session<'_> {
     pub fn explain(&self) -> Explanation {
         let (plan, report) = self.plan(if self.options().rewrite { Planning::Recorded } else { Planning::AsWritten });
         let is_compiled = self.options().backend != Backend::Interpreter;
-        let decisions = if is_compiled { self.lower(&plan).decisions } else { Vec::new() };
+        let lowered = is_compiled.then(|| self.lower(&plan)).map(|module| (module.decisions, module.code.overlong));
+        let (decisions, overlong) = lowered.unwrap_or_default();
+        let overlong = overlong.iter().unique().map(|name| {
+            format!("The loop `{name}` is past the budget of statements, so its machine code is not optimised.")
+        });
         let cost = rw_ir::Estimator::new(self).work(&plan.terms, plan.root);
         let steps =
             shown_steps(&plan.terms, &report.steps, if self.options().rewrite { &decisions } else { &[] }, cost);
-        let layout = decisions.iter().map(|decision| described(&plan, decision)).collect_vec();
+        let large = self.streaming(&plan, is_compiled).notes;
+        let layout = decisions.iter().map(|decision| described(&plan, decision)).chain(large.clone()).collect_vec();
         let tables = plan.terms.schemas().iter().map(|schema| schema.name.clone());
         Explanation {
             summary: Summary {
                 joins: report.joins,
                 hoisted: hoisted(&plan, &report.steps),
-                layouts: layouts(&plan, &decisions),
-                not_optimised: report.misses,
+                layouts: [layouts(&plan, &decisions), large].concat(),
+                not_optimised: report.misses.into_iter().chain(overlong).collect(),
             },
             written_cost: if report.steps.is_empty() { cost } else { report.written_cost },
             steps,

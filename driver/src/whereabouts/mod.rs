@@ -88,9 +88,10 @@ impl Session<'_> {
 
     /// As in `a = 7`.
     fn cell(&self, terms: &mut Terms, column: ColumnId, position: i64) -> Option<String> {
-        let position = terms.int(position);
+        let (inputs, position) = self.tables().around(column, position as usize).ok()?;
+        let position = terms.int(position as i64);
         let cell = terms.add(Op::Cell(column), &[position]);
-        let value = rw_interp::evaluate(terms, cell, &self.tables().load([column]).ok()?).ok()?;
+        let value = rw_interp::evaluate(terms, cell, &inputs).ok()?;
         let (name, value) = (&terms.column(column).name, shown(&value, terms.ty(cell))?);
         let is_word = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
         Some(if is_word { format!("{name} = {value}") } else { format!("{} = {value}", quoted(name)) })
