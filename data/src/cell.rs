@@ -1,10 +1,9 @@
 //! One value of a column, and how text spells it.
 
 use jiff::civil::{Date, DateTime};
-use jiff::fmt::temporal::Pieces;
-use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 use rw_ir::Type;
+use rw_runtime::calendar::{MICROSECONDS_PER_DAY, iso_timestamp};
 
 const SECONDS_PER_DAY: i64 = 86_400;
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
@@ -21,7 +20,13 @@ pub(crate) enum Cell<'a> {
 
 impl<'a> Cell<'a> {
     /// Reads `text` as a value of a scalar type, ignoring spaces around anything but a string.
+    #[inline]
     pub fn parse(text: &'a str, ty: &Type) -> Option<Cell<'a>> {
+        if matches!(ty, Type::Text) { Some(Cell::Text(text)) } else { Cell::parse_scalar(text, ty) }
+    }
+
+    /// Likewise, for a type other than string.
+    pub fn parse_scalar(text: &str, ty: &Type) -> Option<Cell<'a>> {
         let word = text.trim();
         match ty {
             Type::Bool => parse_bool(word).map(Cell::Bool),
@@ -29,7 +34,7 @@ impl<'a> Cell<'a> {
             Type::Real => word.parse().ok().map(Cell::Real),
             Type::Date => parse_date(word).map(Cell::Int),
             Type::Timestamp => parse_timestamp(word).map(Cell::Int),
-            _ => Some(Cell::Text(text)),
+            _ => None,
         }
     }
 }
@@ -43,27 +48,13 @@ fn parse_whole_decimal(word: &str) -> Option<i64> {
     word.trim_end_matches('0').strip_suffix('.')?.parse().ok()
 }
 
+fn parse_date(word: &str) -> Option<i64> {
+    parse_timestamp(word).filter(|_| word.len() == "2013-01-31".len()).map(|time| time / MICROSECONDS_PER_DAY)
+}
+
 /// ISO 8601 also allows `20130131`, which here is a number.
-fn iso_pieces(word: &str) -> Option<Pieces<'_>> {
-    matches!(word.as_bytes(), [_, _, _, _, b'-', ..]).then(|| Pieces::parse(word).ok())?
-}
-
-pub(crate) fn parse_date(word: &str) -> Option<i64> {
-    let pieces = iso_pieces(word).filter(|pieces| pieces.time().is_none())?;
-    Some(days_since_epoch(pieces.date()))
-}
-
-pub(crate) fn days_since_epoch(date: Date) -> i64 {
-    date.duration_since(EPOCH.date()).as_secs() / SECONDS_PER_DAY
-}
-
-/// A date alone means midnight, and a time without a zone is in UTC.
 pub(crate) fn parse_timestamp(word: &str) -> Option<i64> {
-    let pieces = iso_pieces(word.strip_suffix(" UTC").unwrap_or(word))?;
-    let local = pieces.date().to_datetime(pieces.time().unwrap_or_default());
-    let offset = pieces.to_numeric_offset().unwrap_or(Offset::UTC);
-    let since_epoch = local.duration_since(EPOCH) - SignedDuration::from_secs(offset.seconds().into());
-    since_epoch.as_nanos().div_euclid(1000).try_into().ok()
+    matches!(word.as_bytes(), [_, _, _, _, b'-', ..]).then(|| iso_timestamp(word))?
 }
 
 /// ISO 8601, or a count of days for a year of more than four digits.

@@ -4,6 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
+use crate::partitions::key_and_value;
+use crate::text::{Dialect, STANDARD_INPUT, Setting, standard_input};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Format {
@@ -52,15 +54,15 @@ fn split_name(path: &Path) -> Option<(&str, Format)> {
 }
 
 /// The files of a table, which is one file or a folder of them in the order of their names. There is at least one.
-pub(crate) fn parts(table: &Path) -> Result<(Format, Vec<PathBuf>)> {
-    let paths = match table.is_dir() {
-        true => visible_entries(table).map_err(|cause| Error::in_file(table, cause))?,
-        false => vec![table.to_owned()],
-    };
+pub(crate) fn parts(table: &Path, dialect: &Dialect) -> Result<(Format, Vec<PathBuf>)> {
+    if table == STANDARD_INPUT {
+        return Ok((format_of_standard_input()?, vec![table.to_owned()]));
+    }
+    let paths = if table.is_dir() { files_below(table)? } else { vec![table.to_owned()] };
     let Some(first) = paths.first() else { return Err(Error::in_file(table, "this folder has no files")) };
-    let format = format_of(first)?;
+    let format = format_of(first, dialect)?;
     for path in &paths[1..] {
-        if format_of(path)? != format {
+        if format_of(path, dialect)? != format {
             return Err(Error::in_file(path, format!("this is not in the format of {}", first.display()))
                 .help("the files of a table's folder must all have one format"));
         }
@@ -68,20 +70,47 @@ pub(crate) fn parts(table: &Path) -> Result<(Format, Vec<PathBuf>)> {
     Ok((format, paths))
 }
 
-fn format_of(path: &Path) -> Result<Format> {
-    if path.is_dir() {
-        return Err(Error::in_file(path, "a table's folder must hold only files, but this is a folder"));
+/// The system refuses a path through too many links, so a circle of them ends in an error.
+fn files_below(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in visible_entries(folder).map_err(|cause| Error::in_file(folder, cause))? {
+        if !path.metadata().map_err(|cause| Error::in_file(&path, cause))?.is_dir() {
+            files.push(path);
+        } else if key_and_value(&path).is_some() {
+            files.extend(files_below(&path)?);
+        } else {
+            return Err(Error::in_file(&path, "a table's folder must hold only files and folders named `key=value`"));
+        }
     }
-    split_name(path).map(|(_, format)| format).ok_or_else(|| {
+    Ok(files)
+}
+
+fn format_of(path: &Path, dialect: &Dialect) -> Result<Format> {
+    split_name(path).map(|(_, format)| format).or(dialect.delimiter.map(Format::Delimited)).ok_or_else(|| {
         Error::in_file(path, "the name does not say what format this is")
-            .help(format!("a table's file name ends in {ENDINGS}"))
+            .help(format!("a table's file name ends in {ENDINGS}; with `--delimiter`, any other is read as text"))
     })
+}
+
+fn format_of_standard_input() -> Result<Format> {
+    let bytes = standard_input()?;
+    match bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start() {
+        [b'{', ..] => Ok(Format::JsonLines),
+        start if start.starts_with(b"ARROW1\0") || (start.starts_with(b"PAR1") && start.ends_with(b"PAR1")) => {
+            Err(Error::new("standard input holds Parquet or Arrow, which can only be read from a file")
+                .help("save it, and give `--table` its path"))
+        }
+        _ => Ok(Format::Delimited(b',')),
+    }
 }
 
 /// In the order of their names, without such bookkeeping as `_SUCCESS` and `.part-0.crc`.
 fn visible_entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut entries = folder.read_dir()?.collect::<io::Result<Vec<_>>>()?;
-    entries.retain(|entry| !entry.file_name().to_string_lossy().starts_with(['.', '_']));
+    entries.retain(|entry| match entry.file_name().as_encoded_bytes() {
+        [b'_', ..] => key_and_value(&entry.path()).is_some(),
+        name => !name.starts_with(b"."),
+    });
     entries.sort_by_key(|entry| entry.file_name());
     Ok(entries.iter().map(|entry| entry.path()).collect())
 }
@@ -92,18 +121,30 @@ pub fn tables_at(path: &Path) -> io::Result<Vec<(String, PathBuf)>> {
     Ok(paths.into_iter().filter_map(|path| Some((split_name(&path)?.0.to_owned(), path))).collect())
 }
 
-/// Where to look for tables.
+/// Where to look for tables, and how their text is written.
 #[derive(Clone, Debug)]
 pub struct Locations {
     /// Holds `NAME.csv`, `NAME.parquet` and the like.
     pub folder: PathBuf,
-    /// Files or folders for tables by name. These come before `folder`, and the last for a name wins.
+    /// Files or folders for tables by name. These come before `folder`, and the last for a name wins. The path `-`
+    /// is standard input.
     pub files: Vec<(String, PathBuf)>,
+    /// Each is for one table or for all. One for a table comes first, and otherwise the last of a kind wins.
+    pub settings: Vec<(Option<String>, Setting)>,
 }
 
 impl Locations {
     pub fn folder(folder: impl Into<PathBuf>) -> Locations {
-        Locations { folder: folder.into(), files: Vec::new() }
+        Locations { folder: folder.into(), files: Vec::new(), settings: Vec::new() }
+    }
+
+    pub fn reads_standard_input(&self) -> bool {
+        self.files.iter().any(|(_, path)| path == STANDARD_INPUT)
+    }
+
+    pub(crate) fn dialect(&self, table: &str, nulls: &[String]) -> Dialect {
+        let given_for = |scope| self.settings.iter().filter(move |(name, _)| name.as_deref() == scope);
+        Dialect::new(nulls, given_for(None).chain(given_for(Some(table))).map(|(_, setting)| setting))
     }
 
     /// The file or folder of a table.

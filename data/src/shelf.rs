@@ -10,6 +10,7 @@ use rw_ir::{ColumnStatistics, Name, Type};
 use crate::column::OwnedColumn;
 use crate::error::Result;
 use crate::source::Source;
+use crate::text::Dialect;
 
 pub(crate) struct Table {
     pub source: Box<dyn Source>,
@@ -30,7 +31,7 @@ impl Table {
 pub(crate) struct Origin {
     files: Vec<(PathBuf, Option<Version>)>,
     declared: Vec<(Name, Type)>,
-    nulls: Vec<String>,
+    dialect: Dialect,
 }
 
 /// The time of a file's last change of status moves with every write, and cannot be set back.
@@ -42,13 +43,13 @@ struct Version {
 }
 
 impl Origin {
-    pub fn now(paths: &[PathBuf], declared: &[(Name, Type)], nulls: &[String]) -> Origin {
+    pub fn now(paths: &[PathBuf], declared: &[(Name, Type)], dialect: &Dialect) -> Origin {
         let version = |path: &PathBuf| {
             let file = path.metadata().ok()?;
             Some(Version { inode: file.ino(), bytes: file.len(), changed: (file.ctime(), file.ctime_nsec()) })
         };
         let files = paths.iter().map(|path| (path.clone(), version(path))).collect();
-        Origin { files, declared: declared.to_vec(), nulls: nulls.to_vec() }
+        Origin { files, declared: declared.to_vec(), dialect: dialect.clone() }
     }
 }
 

@@ -24,6 +24,11 @@ pub trait Host {
         None
     }
 
+    /// The cell that gave a column a type that its user may not expect.
+    fn remark(&self, _column: ColumnId) -> Option<HostError> {
+        None
+    }
+
     /// What every random draw is a function of.
     fn seed(&self) -> u64 {
         0

@@ -1,105 +1,138 @@
 //! CSV and TSV files.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use rayon::prelude::*;
-use rw_ir::ColumnSchema;
+use rw_ir::{ColumnSchema, Type};
 
 use super::file::TextFile;
-use super::infer::{self, Evidence, Reading};
+use super::forms::{Forms, forms};
+use super::grid::{Grid, unquoted};
+use super::infer::{self, Evidence, Reading, is_absent};
 use super::records::Records;
+use super::spelling::Spelling;
+use super::table::{Chunks, TextTable, Visit, Word, convert, in_cell};
+use super::{Dialect, edges};
 use crate::cell::Cell;
-use crate::column::{OwnedColumn, fill};
+use crate::column::Writer;
 use crate::error::{Error, Result};
-use crate::source::{Declared, Source, scalar};
+use crate::source::{Declared, scalar};
 use crate::watching::in_parallel;
 
 pub(crate) struct Delimited {
     files: Vec<Records>,
-    /// The position of a file, and of a chunk in it.
+    /// The position of a file, and of a grid in it.
     chunks: Vec<(usize, usize)>,
-    /// The number of rows in each chunk.
-    lengths: Vec<usize>,
-    columns: Vec<ColumnSchema>,
     readings: Vec<Reading>,
-    nulls: Vec<String>,
+    dialect: Dialect,
 }
 
 impl Delimited {
     /// `usual` is the delimiter that the files' names suggest.
-    pub fn open(paths: &[PathBuf], usual: u8, declared: Declared<'_>, nulls: &[String]) -> Result<Delimited> {
-        let files = in_parallel(paths.par_iter().map(|path| Records::new(TextFile::read(path)?, usual)))?;
-        let header = files[0].header();
-        if let Some(odd) = files.iter().find(|records| records.header() != header) {
+    pub fn open(paths: &[PathBuf], usual: u8, declared: Declared<'_>, dialect: &Dialect) -> Result<TextTable> {
+        let survey = |text: &str, grid: &Grid| -> Vec<_> {
+            (0..grid.width).map(|field| Evidence::of(text, grid, field, dialect)).collect()
+        };
+        let read = |path: &PathBuf| {
+            let (records, surveys) = Records::read(TextFile::read(path, dialect)?, usual, dialect, survey)?;
+            edges::check(&records, dialect).map(|()| (records, surveys))
+        };
+        let (files, surveys): (Vec<_>, Vec<_>) = in_parallel(paths.par_iter().map(read))?.into_iter().unzip();
+        let Records { header, delimiter, file, .. } = &files[0];
+        if let Some(odd) = files.iter().find(|records| records.header != *header) {
             return Err(Error::in_file(&odd.file.path, format!("the header is not that of {}", paths[0].display()))
                 .help("the files of a table's folder must name the same columns, in the same order"));
         }
-        let chunks_of = |(file, records): (usize, &Records)| (0..records.chunks()).map(move |chunk| (file, chunk));
-        let chunks: Vec<_> = files.iter().enumerate().flat_map(chunks_of).collect();
-
-        let blank = vec![Evidence::default(); header.len()];
-        let survey = |&(file, chunk): &(usize, usize)| {
-            let (mut rows, mut evidence) = (0, blank.clone());
-            files[file].for_each(chunk, |record, _| {
-                rows += 1;
-                evidence.iter_mut().zip(record).for_each(|(column, text)| column.observe(text, nulls));
-                Ok(())
-            })?;
-            Ok((rows, evidence))
-        };
-        let (mut lengths, mut evidence) = (Vec::new(), blank.clone());
-        for (rows, seen) in in_parallel(chunks.par_iter().map(survey))? {
-            lengths.push(rows);
-            evidence.iter_mut().zip(&seen).for_each(|(column, more)| column.merge(more));
+        let mut evidence = vec![Evidence::NONE; header.len()];
+        for seen in surveys.iter().flatten() {
+            evidence.iter_mut().zip(seen).for_each(|(column, more)| column.merge(more));
         }
-        let decided = infer::decide(header, &evidence, files[0].delimiter(), declared);
+        let decided = infer::decide(header, &evidence, *delimiter, declared, dialect);
         let (columns, readings): (Vec<_>, _) = decided.into_iter().unzip();
-        declared.check_names(&paths[0], &columns)?;
-        Ok(Delimited { files, chunks, lengths, columns, readings, nulls: nulls.to_vec() })
+        declared.check_names(&file.path, &columns)?;
+
+        let lengths: Vec<Vec<_>> = files.iter().map(|file| file.grids.iter().map(Grid::rows).collect()).collect();
+        let chunks = lengths.iter().enumerate().flat_map(|(file, grids)| (0..grids.len()).map(move |at| (file, at)));
+        let table = Delimited { files, chunks: chunks.collect(), readings, dialect: dialect.clone() };
+        Ok(TextTable::new(table, &lengths, columns))
     }
 
-    /// Reads the cell of a column in the record that starts at `offset`.
-    fn cell<'a>(&self, position: usize, text: &'a str, file: &TextFile, offset: usize) -> Result<Cell<'a>> {
-        let (column, reading) = (&self.columns[position], &self.readings[position]);
-        if reading.is_doubtful(text) {
-            return Err(doubt(&column.name, file, offset));
+    fn push(
+        &self,
+        (file, cell): (&TextFile, Range<usize>),
+        (column, reading): (&ColumnSchema, &Reading),
+        writer: &mut Writer<'_>,
+    ) -> Result<()> {
+        let text = unquoted(&file.text, cell.clone());
+        let word = text.trim();
+        if reading.is_doubtful(word) {
+            return Err(in_cell(file, cell.start, column, doubtful_na(&column.name)));
         }
-        if reading.is_missing(text, &self.nulls) {
-            return Ok(Cell::Missing);
-        }
-        let cell = reading.spelling.parse(if reading.padded { text.trim() } else { text }, scalar(&column.ty));
-        cell.ok_or_else(|| file.misfit(offset, column, text))
+        writer.push(match reading.is_missing(word, &self.dialect) {
+            true => Cell::Missing,
+            false => {
+                convert(if reading.padded { word } else { &text }, (column, &reading.spelling), (file, cell.start))?
+            }
+        });
+        Ok(())
     }
 }
 
-fn doubt(name: &str, file: &TextFile, offset: usize) -> Error {
-    let cause = format!("`NA` in column `{name}` may be a code like the others, or a missing value as elsewhere");
-    file.error(offset, cause).help(format!(
+fn doubtful_na(name: &str) -> Error {
+    Error::new("`NA` may be a code like the others, or a missing value as elsewhere").help(format!(
         "declare its type after the table's name: `{{ {name}: string }}` keeps `NA` as text, \
          and `{{ {name}: string? }}` makes it missing"
     ))
 }
 
-impl Source for Delimited {
-    fn rows(&self) -> usize {
-        self.lengths.iter().sum()
-    }
-
-    fn columns(&self) -> &[ColumnSchema] {
-        &self.columns
-    }
-
-    fn decode(&self, positions: &[usize]) -> Result<Vec<OwnedColumn>> {
-        let schemas: Vec<_> = positions.iter().map(|&position| &self.columns[position]).collect();
-        fill(&schemas, &self.lengths, |part, writers| {
-            let (file, chunk) = self.chunks[part];
-            let records = &self.files[file];
-            records.for_each(chunk, |record, offset| {
-                for (writer, &position) in writers.iter_mut().zip(positions) {
-                    writer.push(self.cell(position, &record[self.readings[position].field], &records.file, offset)?);
+impl Chunks for Delimited {
+    fn decode(&self, chunk: usize, columns: &[(usize, &ColumnSchema)], writers: &mut [Writer<'_>]) -> Result<()> {
+        let (file, grid) = self.chunks[chunk];
+        let (file, grid) = (&self.files[file].file, &self.files[file].grids[grid]);
+        for (&(position, column), writer) in columns.iter().zip(writers) {
+            let reading = &self.readings[position];
+            // A number that stands alone in its cell needs none of the tests of `push`.
+            let is_plain = reading.spelling == Spelling::Standard && self.dialect.nulls.is_empty();
+            let plain_type = is_plain.then(|| scalar(&column.ty));
+            for cell in grid.column(reading.field) {
+                let number = match plain_type {
+                    Some(Type::Int) => file.text[cell.clone()].parse().ok().map(Cell::Int),
+                    Some(Type::Real) => file.text[cell.clone()].parse().ok().map(Cell::Real),
+                    _ => None,
+                };
+                match number {
+                    Some(number) => writer.push(number),
+                    None => self.push((file, cell), (column, reading), writer)?,
                 }
-                Ok(())
+            }
+        }
+        Ok(())
+    }
+
+    fn spelling(&self, position: usize) -> &Spelling {
+        &self.readings[position].spelling
+    }
+
+    fn words(&self, position: usize, _: &ColumnSchema, visit: Visit<'_>) {
+        let _ = self.files.iter().try_for_each(|records| {
+            let cells = records.column(self.readings[position].field);
+            cells.filter(|(text, _)| !is_absent(text, &self.dialect)).try_for_each(|(text, offset)| {
+                let text = text.trim();
+                visit(Word { text, forms: forms(text, Forms::MAX, &self.dialect), file: &records.file, offset })
             })
-        })
+        });
+    }
+
+    fn objection(&self, position: usize) -> Option<Error> {
+        let (Reading { field, namesake, .. }, records) = (&self.readings[position], &self.files[0]);
+        let later = (*namesake)? + 1;
+        let cause = match records.header[*field].trim() {
+            "" => format!("this column has no name, and nor has column {}", field + 1),
+            name => format!("the header names two columns {name:?}, this and column {}", field + 1),
+        };
+        let help = "give each column a name of its own. `--skip-rows 1` takes the next line for the header, \
+                    and with `--no-header` too, the columns are `column1`, `column2` and so on";
+        Some(records.file.in_column(records.header_offset, later, Error::new(cause).help(help)))
     }
 }

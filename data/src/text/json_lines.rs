@@ -1,34 +1,32 @@
 //! Files with one JSON object on each line. A key that a line lacks is a missing value.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
-use memchr::memchr;
 use rayon::prelude::*;
 use rw_ir::ColumnSchema;
 use serde::de::{Deserializer, Error as _, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::CHUNK_BYTES;
+use super::Dialect;
 use super::file::TextFile;
-use super::forms::{DATE, Forms, NARROW, TIMESTAMP, forms, standard_type};
+use super::forms::{ANY_DATE, DAY_ONLY, Forms, NARROW, forms};
+use super::spelling::{Habits, Spelling, interpret};
+use super::table::{Chunks, TextTable, Visit, Word, convert};
 use crate::cell::Cell;
-use crate::column::{OwnedColumn, fill};
+use crate::column::Writer;
 use crate::error::Result;
-use crate::source::{Declared, Source, column_schema, scalar};
+use crate::source::{Declared, column_schema};
 use crate::watching::in_parallel;
 
 pub(crate) struct JsonLines {
     files: Vec<TextFile>,
     /// A file's position, and whole lines of it.
     chunks: Vec<(usize, Range<usize>)>,
-    /// The number of rows in each chunk.
-    lengths: Vec<usize>,
-    columns: Vec<ColumnSchema>,
-    nulls: Vec<String>,
+    spellings: Vec<Spelling>,
+    dialect: Dialect,
 }
 
 /// A value other than `null`. An array or an object is kept as its text.
@@ -63,107 +61,105 @@ impl Token<'_> {
     }
 
     /// JSON has no dates, so a string may be one. It is never a number.
-    fn evidence(&self) -> Evidence {
-        let allowed = if matches!(self, Token::Quoted(_)) { DATE | TIMESTAMP } else { Forms::MAX };
-        Evidence { forms: forms(self.text(), allowed), present: 1 }
+    fn forms(&self, possible: Forms, dialect: &Dialect) -> Forms {
+        let allowed = if matches!(self, Token::Quoted(_)) { ANY_DATE | DAY_ONLY } else { !ANY_DATE };
+        forms(self.text(), possible & allowed, dialect)
     }
 }
 
 impl JsonLines {
-    pub fn open(paths: &[PathBuf], declared: Declared<'_>, nulls: &[String]) -> Result<JsonLines> {
-        let files = in_parallel(paths.par_iter().map(|path| TextFile::read(path)))?;
-        let chunks = files.iter().enumerate().flat_map(|(at, file)| split(&file.text).map(move |lines| (at, lines)));
-        let chunks = chunks.collect();
-        let mut table = JsonLines { files, chunks, lengths: Vec::new(), columns: Vec::new(), nulls: nulls.to_vec() };
+    pub fn open(paths: &[PathBuf], declared: Declared<'_>, dialect: &Dialect) -> Result<TextTable> {
+        let files = in_parallel(paths.par_iter().map(|path| TextFile::read(path, dialect)))?;
+        let chunks_of =
+            |(at, file): (usize, &TextFile)| file.chunks(0..file.text.len()).into_iter().map(move |lines| (at, lines));
+        let chunks = files.iter().enumerate().flat_map(chunks_of).collect();
+        let mut table = JsonLines { files, chunks, spellings: Vec::new(), dialect: dialect.clone() };
 
-        let mut evidence = IndexMap::new();
-        for (rows, seen) in in_parallel((0..table.chunks.len()).into_par_iter().map(|chunk| table.survey(chunk)))? {
-            table.lengths.push(rows);
+        let (mut lengths, mut evidence) = (vec![Vec::new(); paths.len()], IndexMap::new());
+        let surveys = in_parallel((0..table.chunks.len()).into_par_iter().map(|chunk| table.survey(chunk)))?;
+        for ((file, _), (rows, seen)) in table.chunks.iter().zip(surveys) {
+            lengths[*file].push(rows);
             seen.into_iter().for_each(|(key, more)| evidence.entry(key).or_insert(Evidence::NONE).merge(more));
         }
         if evidence.is_empty() {
             // With no header, only the declaration can name the columns of a table that has no rows.
             evidence.extend(declared.0.iter().map(|(name, _)| (name.to_string(), Evidence::NONE)));
         }
-        let rows = table.rows();
+        let rows: usize = lengths.iter().flatten().sum();
         let describe = |(name, seen): (String, Evidence)| {
-            let ty = declared.get(&name).map_or_else(|| Cow::Owned(standard_type(seen.forms)), Cow::Borrowed);
-            column_schema(&name, &ty, seen.forms & NARROW != 0, (rows - seen.present) as u64)
+            // JSON says how its numbers are written, whatever the options do.
+            let dialect = Dialect { decimal: Some('.'), ..dialect.clone() };
+            let habits = Habits { delimiter: b',', has_decimal_commas: false };
+            let (ty, spelling) = interpret(seen.forms, declared.get(&name), habits, &dialect);
+            (column_schema(&name, &ty, seen.forms & NARROW != 0, (rows - seen.present) as u64), spelling)
         };
-        table.columns = evidence.into_iter().map(describe).collect();
-        declared.check_names(&paths[0], &table.columns)?;
-        Ok(table)
+        let columns: Vec<_>;
+        (columns, table.spellings) = evidence.into_iter().map(describe).unzip();
+        declared.check_names(&table.files[0].path, &columns)?;
+        Ok(TextTable::new(table, &lengths, columns))
     }
 
     fn survey(&self, chunk: usize) -> Result<(usize, IndexMap<String, Evidence>)> {
         let (mut rows, mut evidence) = (0, IndexMap::new());
-        self.for_each(chunk, |row, _| {
+        for row in self.rows(chunk) {
             rows += 1;
-            for (key, token) in row {
-                let seen = token.map_or(Evidence::NONE, |token| token.evidence());
-                evidence.entry(key).or_insert(Evidence::NONE).merge(seen);
+            for (key, token) in row?.0 {
+                let seen = evidence.entry(key).or_insert(Evidence::NONE);
+                if let Some(token) = token {
+                    seen.merge(Evidence { forms: token.forms(seen.forms, &self.dialect), present: 1 });
+                }
             }
-            Ok(())
-        })?;
+        }
         Ok((rows, evidence))
     }
 
-    /// Visits each row of a chunk, with the offset at which it starts.
-    fn for_each(&self, chunk: usize, mut visit: impl FnMut(Row<'_>, usize) -> Result<()>) -> Result<()> {
+    /// Each row of a chunk, with its file and the offset at which it starts.
+    fn rows(&self, chunk: usize) -> impl Iterator<Item = Result<(Row<'_>, &TextFile, usize)>> {
         let (file, lines) = &self.chunks[chunk];
-        let (file, mut offset) = (&self.files[*file], lines.start);
-        for line in file.text[lines.clone()].split_inclusive('\n') {
-            if !line.trim().is_empty() {
-                let mut json = serde_json::Deserializer::from_str(line.trim_end());
-                let row = json.deserialize_map(RowReader(&self.nulls)).and_then(|row| json.end().map(|()| row));
-                let row = row.map_err(|cause| {
-                    let cause = cause.to_string().replace(" at line 1 ", " at ");
-                    file.error(offset, cause).help("each line must be one JSON object, such as {\"x\": 1}")
-                })?;
-                visit(row, offset)?;
-            }
-            offset += line.len();
-        }
-        Ok(())
-    }
-}
-
-impl Source for JsonLines {
-    fn rows(&self) -> usize {
-        self.lengths.iter().sum()
-    }
-
-    fn columns(&self) -> &[ColumnSchema] {
-        &self.columns
-    }
-
-    fn decode(&self, positions: &[usize]) -> Result<Vec<OwnedColumn>> {
-        let schemas: Vec<_> = positions.iter().map(|&position| &self.columns[position]).collect();
-        fill(&schemas, &self.lengths, |chunk, writers| {
-            let file = &self.files[self.chunks[chunk].0];
-            self.for_each(chunk, |row, offset| {
-                for (writer, column) in writers.iter_mut().zip(&schemas) {
-                    writer.push(match row.get(&*column.name) {
-                        Some(Some(token)) => Cell::parse(token.text(), scalar(&column.ty))
-                            .ok_or_else(|| file.misfit(offset, column, token.text()))?,
-                        _ => Cell::Missing,
-                    });
-                }
-                Ok(())
+        let file = &self.files[*file];
+        let lines = file.text[lines.clone()].split(['\n', '\r']).filter(|line| !line.trim().is_empty());
+        lines.map(move |line| {
+            let offset = line.as_ptr().addr() - file.text.as_ptr().addr();
+            let mut json = serde_json::Deserializer::from_str(line);
+            let row = json.deserialize_map(RowReader(&self.dialect.nulls)).and_then(|row| json.end().map(|()| row));
+            row.map(|row| (row, file, offset)).map_err(|cause| {
+                let cause = cause.to_string().replace(" at line 1 ", " at ");
+                let error = file.error(offset, cause);
+                let usual = || "each line must be one JSON object, such as {\"x\": 1}".to_owned();
+                error.help(file.flaw(line).and_then(|flaw| flaw.help).unwrap_or_else(usual))
             })
         })
     }
 }
 
-/// Cuts text at line ends.
-fn split(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let end_after = |start: usize| {
-        let line_end = text.as_bytes().get(start + CHUNK_BYTES..).and_then(|rest| memchr(b'\n', rest));
-        line_end.map_or(text.len(), |distance| start + CHUNK_BYTES + distance + 1)
-    };
-    std::iter::successors(Some(0..end_after(0)), move |last| {
-        (last.end < text.len()).then(|| last.end..end_after(last.end))
-    })
+impl Chunks for JsonLines {
+    fn decode(&self, chunk: usize, columns: &[(usize, &ColumnSchema)], writers: &mut [Writer<'_>]) -> Result<()> {
+        for row in self.rows(chunk) {
+            let (row, file, offset) = row?;
+            for (writer, &(position, column)) in writers.iter_mut().zip(columns) {
+                writer.push(match row.get(&*column.name) {
+                    Some(Some(token)) => convert(token.text(), (column, &self.spellings[position]), (file, offset))?,
+                    _ => Cell::Missing,
+                });
+            }
+        }
+        Ok(())
+    }
+
+    fn spelling(&self, position: usize) -> &Spelling {
+        &self.spellings[position]
+    }
+
+    fn words(&self, _: usize, column: &ColumnSchema, visit: Visit<'_>) {
+        for (row, file, offset) in (0..self.chunks.len()).flat_map(|chunk| self.rows(chunk)).flatten() {
+            if let Some(Some(token)) = row.get(&*column.name) {
+                let forms = token.forms(Forms::MAX, &self.dialect);
+                if visit(Word { text: token.text(), forms, file, offset }).is_break() {
+                    return;
+                }
+            }
+        }
+    }
 }
 
 /// Reads one object. It holds the further spellings of a missing value.

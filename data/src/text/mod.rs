@@ -1,15 +1,24 @@
-//! Tables in text files: one parallel pass to type every column, and another to decode those that are used.
+//! Tables in text files. One parallel pass finds the cells and types every column; a column that is used is then
+//! converted from its cells alone.
 
+mod dates;
 mod delimited;
+mod dialect;
+mod edges;
 mod file;
 mod forms;
+mod grid;
 mod header;
 mod infer;
 mod json_lines;
+mod numbers;
 mod records;
+mod spelling;
+mod table;
 
 pub(crate) use delimited::Delimited;
+pub(crate) use dialect::Dialect;
+pub use dialect::Setting;
+pub(crate) use file::{STANDARD_INPUT, standard_input};
+pub(crate) use forms::common_type;
 pub(crate) use json_lines::JsonLines;
-
-/// The text that one thread takes at a time.
-const CHUNK_BYTES: usize = 1 << 19;

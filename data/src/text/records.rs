@@ -1,155 +1,108 @@
-//! A text file as a header and chunks of records.
-//!
-//! Invariant: every chunk starts at the start of a record, so chunks can be parsed independently.
+//! A delimited file as a header and grids of records.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use csv::{ReaderBuilder, StringRecord};
-use memchr::{memchr, memchr2};
+use rayon::prelude::*;
 
 use super::file::TextFile;
-use super::{CHUNK_BYTES, header};
+use super::grid::{Fault, FaultKind, Grid, unquoted};
+use super::{Dialect, header};
 use crate::error::{Error, Result};
+use crate::watching::in_parallel;
 
 pub(super) struct Records {
     pub file: TextFile,
-    delimiter: u8,
-    header: StringRecord,
-    chunks: Vec<Range<usize>>,
+    pub delimiter: u8,
+    /// The names, with any spaces around them.
+    pub header: Vec<String>,
+    pub header_offset: usize,
+    pub grids: Vec<Grid>,
 }
 
 impl Records {
-    /// `usual` is the delimiter that the file's name suggests.
-    pub fn new(file: TextFile, usual: u8) -> Result<Records> {
-        let (start, delimiter) = header::find(&file.text, usual);
-        let mut records = Records { file, delimiter, header: StringRecord::new(), chunks: Vec::new() };
-        records.chunks = records.split(start)?;
-        let mut header = StringRecord::new();
-        let Some(line) = records.cursor(start..records.file.text.len()).next(&mut header)? else {
-            return Err(
-                Error::in_file(&records.file.path, "the file is empty").help("its first line should name the columns")
-            );
+    /// `usual` is the delimiter that the file's name suggests. Each grid is surveyed while it is still in the cache.
+    pub fn read<T: Send>(
+        file: TextFile,
+        usual: u8,
+        dialect: &Dialect,
+        survey: impl Fn(&str, &Grid) -> T + Sync,
+    ) -> Result<(Records, Vec<T>)> {
+        let (header_offset, delimiter) = header::find(&file.text, usual, dialect);
+        let mut records = Records { file, delimiter, header: Vec::new(), header_offset, grids: Vec::new() };
+        let body = records.read_header(dialect)?;
+
+        let (text, width) = (&records.file.text[..body.end], records.header.len());
+        let scan = |part: Range<usize>| {
+            Grid::scan(text.as_bytes(), part, delimiter, Some(width)).map(|grid| (survey(text, &grid), grid))
         };
-        records.header = header;
-        records.chunks.retain(|chunk| chunk.end > line.end);
-        if let Some(first) = records.chunks.first_mut() {
-            first.start = line.end;
+        let chunks = records.file.chunks(body.clone());
+        let attempts = in_parallel(chunks.par_iter().map(|chunk| Ok(scan(chunk.clone()))))?;
+        let (mut surveys, mut grids, mut at) = (Vec::new(), Vec::new(), body.start);
+        for (chunk, attempt) in chunks.into_iter().zip(attempts) {
+            // A chunk that turns out to start within quotes is scanned again, from the end of that record.
+            let outcome = if chunk.start == at { attempt } else { scan(at..chunk.end.max(at)) };
+            let (seen, grid) = outcome.map_err(|fault| records.describe(fault))?;
+            at = grid.span.end;
+            surveys.push(seen);
+            grids.push(grid);
         }
-        Ok(records)
+        records.grids = grids;
+        Ok((records, surveys))
     }
 
-    pub fn header(&self) -> &StringRecord {
-        &self.header
-    }
-
-    pub fn delimiter(&self) -> u8 {
-        self.delimiter
-    }
-
-    pub fn chunks(&self) -> usize {
-        self.chunks.len()
-    }
-
-    /// Visits each record of a chunk, which has as many fields as the header, with the offset at which it starts.
-    pub fn for_each(&self, chunk: usize, mut visit: impl FnMut(&StringRecord, usize) -> Result<()>) -> Result<()> {
-        let mut cursor = self.cursor(self.chunks[chunk].clone());
-        let mut record = StringRecord::new();
-        while let Some(line) = cursor.next(&mut record)? {
-            let (found, expected) = (record.len(), self.header.len());
-            if found != expected {
-                let delimiter = char::from(self.delimiter);
-                let cause = format!("the number of fields is {found} in this row, but {expected} in the header");
-                return Err(self.file.error(line.start, cause).help(format!(
-                    "the first line must name the columns, each row needs a cell for each of them, \
-                     and a value that contains {delimiter:?} needs double quotes around it"
-                )));
-            }
-            visit(&record, line.start)?;
+    /// Gives the part of the text that holds the data.
+    fn read_header(&mut self, dialect: &Dialect) -> Result<Range<usize>> {
+        let (text, start) = (&self.file.text, self.header_offset);
+        let first_line = text[start..].split(['\r', '\n']).next().unwrap_or_default();
+        if let Some(flaw) = self.file.flaw(first_line).filter(|_| !dialect.no_header) {
+            return Err(Error { help: flaw.help, ..self.file.error(start, flaw.message) });
         }
-        Ok(())
-    }
-
-    fn cursor(&self, range: Range<usize>) -> Cursor<'_> {
-        let bytes = &self.file.text.as_bytes()[range.clone()];
-        let reader =
-            ReaderBuilder::new().delimiter(self.delimiter).has_headers(false).flexible(true).from_reader(bytes);
-        Cursor { records: self, reader, base: range.start }
-    }
-
-    /// Cuts the text from `start` at line ends outside quotes.
-    fn split(&self, start: usize) -> Result<Vec<Range<usize>>> {
-        let bytes = self.file.text.as_bytes();
-        let (mut chunks, mut chunk_start, mut at) = (Vec::new(), start, start);
-        while at < bytes.len() {
-            let quote = memchr(b'"', &bytes[at..]).map_or(bytes.len(), |distance| at + distance);
-            while let Some(window) = bytes.get(at.max(chunk_start + CHUNK_BYTES)..quote)
-                && let Some(distance) = memchr2(b'\n', b'\r', window)
-            {
-                let end = quote - window.len() + distance + 1;
-                chunks.push(chunk_start..end);
-                chunk_start = end;
-            }
-            at = if quote < bytes.len() { self.skip_quote(quote)? } else { quote };
+        let first = Grid::scan(text.as_bytes(), start..text.len(), self.delimiter, None);
+        let first = first.map_err(|fault| self.describe(fault))?;
+        if first.rows() == 0 {
+            let cause = if start > 0 && dialect.skip_rows.is_some() { " after `--skip-rows`" } else { "" };
+            return Err(Error::in_file(&self.file.path, format!("the file is empty{cause}"))
+                .help("its first line should name the columns"));
         }
-        chunks.push(chunk_start..bytes.len());
-        Ok(chunks)
-    }
-
-    /// The offset after the quoted field that opens at `quote`, or after the quote itself if it is within a field.
-    ///
-    /// The parser accepts any quoting, so that one stray quote would swallow rows. This refuses what it would misread.
-    fn skip_quote(&self, quote: usize) -> Result<usize> {
-        let bytes = self.file.text.as_bytes();
-        let is_boundary = |byte: Option<&u8>| byte.is_none_or(|byte| [self.delimiter, b'\n', b'\r'].contains(byte));
-        let refuse = |cause: &str| {
-            Err(self
-                .file
-                .error(quote, cause)
-                .help("quotes go around a whole field, and a quote within one is written twice"))
+        let name = |field| match dialect.no_header {
+            true => format!("column{}", field + 1),
+            false => unquoted(text, first.cell(0, field)).into_owned(),
         };
-        let before = &bytes[..quote];
-        if !is_boundary(before.last()) {
-            let follows_spaces = is_boundary(before.iter().rfind(|&&byte| byte != b' '));
-            return if follows_spaces { refuse("there is a space before an opening quote") } else { Ok(quote + 1) };
-        }
-        let mut at = quote + 1;
-        while let Some(distance) = memchr(b'"', &bytes[at..]) {
-            at += distance + 1;
-            if bytes.get(at) == Some(&b'"') {
-                at += 1;
-            } else if is_boundary(bytes[at..].iter().find(|&&byte| byte != b' ')) {
-                return Ok(at);
-            } else {
-                return refuse("a quoted field goes on after its closing quote");
-            }
-        }
-        refuse("a quote is never closed, so the file may be truncated")
-    }
-}
-
-struct Cursor<'a> {
-    records: &'a Records,
-    reader: csv::Reader<&'a [u8]>,
-    base: usize,
-}
-
-impl Cursor<'_> {
-    /// Reads the next record and gives its place, skipping lines of nothing but spaces and delimiters.
-    fn next(&mut self, record: &mut StringRecord) -> Result<Option<Range<usize>>> {
-        loop {
-            let start = self.offset();
-            if !self.reader.read_record(record).map_err(|cause| self.records.file.error(start, cause))? {
-                return Ok(None);
-            }
-            let end = self.offset();
-            let line = self.records.file.text.as_bytes()[start..end].trim_ascii_start();
-            if line.iter().any(|&byte| byte != self.records.delimiter && !byte.is_ascii_whitespace()) {
-                return Ok(Some(end - line.len()..end));
-            }
-        }
+        self.header = (0..first.width).map(name).collect();
+        let below = if dialect.no_header { start } else { first.cell(0, first.width - 1).end };
+        let lines = usize::from(!dialect.no_header).saturating_add(dialect.skip_after_header.unwrap_or(0));
+        let start = below + header::length_of_lines(&text[below..], lines);
+        let footer = dialect.skip_footer.unwrap_or(0);
+        Ok(start..start + header::without_footer(&text[start..], self.delimiter, footer).len())
     }
 
-    fn offset(&self) -> usize {
-        self.base + self.reader.position().byte() as usize
+    /// The text of each cell of one field, with its offset.
+    pub fn column(&self, field: usize) -> impl Iterator<Item = (Cow<'_, str>, usize)> {
+        let cells = self.grids.iter().flat_map(move |grid| grid.column(field));
+        cells.map(|cell| (unquoted(&self.file.text, cell.clone()), cell.start))
+    }
+
+    fn describe(&self, Fault { kind, offset, field }: Fault) -> Error {
+        let quoting = "quotes go around a whole field, and a quote within one is written twice";
+        let fault = match kind {
+            FaultKind::Width(found) => {
+                let (expected, delimiter) = (self.header.len(), char::from(self.delimiter));
+                Error::new(format!("the number of fields is {found} in this row, but {expected} in the header")).help(
+                    format!(
+                        "each row needs a cell for each column, and a value that contains {delimiter:?} needs double \
+                         quotes around it. `--delimiter` names another delimiter, `--skip-rows N` skips lines above \
+                         the header, and `--skip-footer N` lines below the data"
+                    ),
+                )
+            }
+            FaultKind::UnclosedQuote => {
+                Error::new("a quote is never closed, so the file may be truncated").help(quoting)
+            }
+            FaultKind::TextAfterQuote => Error::new("a quoted field goes on after its closing quote").help(quoting),
+            FaultKind::TooLong => Error::new("a row is longer than 4 GB").help(quoting),
+        };
+        let name = self.header.get(field).map(|name| format!("`{}`", name.trim()));
+        self.file.in_column(offset, name.unwrap_or_else(|| (field + 1).to_string()), fault)
     }
 }

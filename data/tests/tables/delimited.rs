@@ -1,11 +1,12 @@
 use std::io::Write;
 
 use flate2::write::GzEncoder;
+use rw_data::Setting;
 use rw_ir::Type;
 
 use crate::{Fixture, file};
 
-fn csv(text: &str) -> Fixture {
+pub fn csv(text: &str) -> Fixture {
     file("t.csv", text)
 }
 
@@ -92,6 +93,13 @@ fn the_ways_of_saving_a_file_give_one_table() {
         csv(&clean.replace('\n', ",,\n")),
         csv(&clean.replace(',', ", ")),
         csv(&clean.replace(',', "|")),
+        csv(" name, x\n \"a \"\"b\"\"\" , \"1.5\"\n c, -2\n"),
+        csv(&clean.replace(',', ":")).set(Setting::Delimiter(b':')),
+        csv(&format!("Sales,2013\nby,item\n{clean}")).set(Setting::SkipRows(2)),
+        csv(&format!("{clean}\nSource: a survey\n,\n")).set(Setting::SkipFooter(1)),
+        csv(&format!("Sales report\r\r{}", clean.replace('\n', "\r"))),
+        file("t.csv", format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()),
+        file("t.csv.gz", clean),
         csv(&clean.replace(',', ";").replace('.', ",")),
         csv(&format!("Sales report,\n,\n{clean}")),
         csv(&format!("Sales report\n\n{clean}")),
@@ -112,23 +120,6 @@ fn a_column_of_text_is_not_taken_for_a_title() {
 }
 
 #[test]
-fn a_local_date_is_read_if_its_column_fits_one_pattern() {
-    for column in ["31/01/2013\n1/2/2013", "1/31/2013\n2/1/2013", "31.01.2013\n01.02.2013", "31 Jan 2013\n1 Feb 2013"] {
-        csv(&format!("d\n{column}\n")).gives(&[r#"d: date = ["2013-01-31","2013-02-01"]"#]);
-    }
-    csv("d,version\n03/04/2020,1.2.3\n").gives(&[r#"d: string = ["03/04/2020"]"#, r#"version: string = ["1.2.3"]"#]);
-    csv("d\n03/04/2020\n").declare("d", Type::Date).is_refused(&["line 2", "03/04/2020"]);
-}
-
-#[test]
-fn a_mark_that_may_separate_thousands_is_not_guessed() {
-    csv("k;x\n0.125;3.000\n1.250;5\n").gives(&["k: real = [0.125,1.25]", r#"x: string = ["3.000","5"]"#]);
-    csv("x\n3.000\n").gives(&["x: real = [3.0]"]);
-    csv("k;x\n1;1,234\n2;5\n").gives(&["k: int = [1,2]", r#"x: string = ["1,234","5"]"#]);
-    csv("k;x\n1;1,234\n2;5\n").declare("x", Type::Real).gives(&["k: int = [1,2]", "x: real = [1.234,5.0]"]);
-}
-
-#[test]
 fn a_header_alone_is_an_empty_table() {
     csv("a,b\n").declare("b", Type::Text).gives(&["a: int = []", "b: string = []"]);
 }
@@ -136,10 +127,70 @@ fn a_header_alone_is_an_empty_table() {
 #[test]
 fn a_malformed_file_is_refused_at_its_line() {
     csv("").is_refused(&["empty"]);
-    csv("a,b\n1,2\n3\n").is_refused(&["line 3", "fields is 1"]);
+    csv("a,b\n1,2\n3\n").is_refused(&["line 3, column `b`", "fields is 1", "--delimiter", "--skip-rows"]);
     csv("a,b\n1,\"2\n3,4\n").is_refused(&["line 2", "never closed"]);
-    csv("a,a\n1,2\n").is_refused(&["two columns \"a\""]);
+    csv("a,b\n1,\"2\"x\n").is_refused(&["line 2, column `b`", "after its closing quote"]);
+    csv("a,a\n1,2\n").is_refused(&["line 1, column 2", "two columns \"a\"", "--no-header"]);
     file("t.csv", b"a\nx\ncaf\xe9\n").is_refused(&["line 3", "UTF-8"]);
     let whole = gzip("a\n1\n2\n3\n");
     file("t.csv.gz", &whole[..whole.len() - 5]).is_refused(&["truncated"]);
+}
+
+#[test]
+fn one_fraction_after_many_whole_numbers_makes_a_column_real() {
+    csv(&format!("x\n{}2.75\n", "2\n".repeat(50_000))).gives(&[&format!("x: real = [{}2.75]", "2.0,".repeat(50_000))]);
+}
+
+#[test]
+fn a_quoted_cell_may_be_longer_than_a_chunk_and_look_like_rows() {
+    let long = "1,x\n".repeat(200_000);
+    let table = csv(&format!("n,s\n1,\"{long}\"\n2,5'11\"\n"));
+    table.gives(&["n: int = [1,2]", &format!(r#"s: string = ["{}","5'11\""]"#, long.replace('\n', "\\n"))]);
+}
+
+#[test]
+fn a_column_that_is_not_used_causes_no_error() {
+    let table = file("t.csv", b"n,d,x,s,z,a,a\n1,03/04/2020,\"1,234\",caf\xe9,b\0,1,2\n");
+    assert_eq!(table.read(|name| name == "n").unwrap(), ["n: int = [1]"]);
+    for used in ["d", "x", "s", "z", "a"] {
+        assert!(table.read(|name| name == used).is_err(), "{used}");
+    }
+}
+
+#[test]
+fn another_encoding_must_be_named() {
+    let table = || file("t.csv", b"s\ncaf\xe9\n");
+    table().is_refused(&["t.csv, line 2, column `s`", "--encoding"]);
+    table().set(Setting::encoding("latin1").unwrap()).gives(&[r#"s: string = ["café"]"#]);
+}
+
+#[test]
+fn data_is_not_taken_for_a_header() {
+    let table = || csv("a,1.5\nb,2\n");
+    table().is_refused(&["line 1, column 2", "--no-header", "--skip-rows 0"]);
+    table().set(Setting::NoHeader).gives(&[r#"column1: string = ["a","b"]"#, "column2: real = [1.5,2.0]"]);
+    table().set(Setting::SkipRows(0)).gives(&[r#"a: string = ["b"]"#, "1.5: int = [2]"]);
+    csv("land,2020\nPeru,3\n").gives(&[r#"land: string = ["Peru"]"#, "2020: int = [3]"]);
+    csv("0,1\n5,6\n").gives(&["0: int = [5]", "1: int = [6]"]);
+}
+
+#[test]
+fn a_row_of_units_is_not_taken_for_data() {
+    let table = || csv("s,x\r\n,kg\r\na,1\r\nb,2\r\n");
+    table().is_refused(&["line 2, column `x`", "\"kg\"", "--skip-after-header 1"]);
+    table().set(Setting::SkipAfterHeader(1)).gives(&[r#"s: string = ["a","b"]"#, "x: int = [1,2]"]);
+    table()
+        .set(Setting::SkipAfterHeader(0))
+        .gives(&[r#"s: string? = [null,"a","b"]"#, r#"x: string = ["kg","1","2"]"#]);
+}
+
+#[test]
+fn a_row_of_totals_is_not_taken_for_data() {
+    for label in ["Total", "GRAND TOTAL:", "Total 2013", ""] {
+        let table = || csv(&format!("s,x\na,1\nb,2\nc,4\n{label},7\n"));
+        table().is_refused(&["line 5", "--skip-footer 1"]);
+        table().set(Setting::SkipFooter(1)).gives(&[r#"s: string = ["a","b","c"]"#, "x: int = [1,2,4]"]);
+        assert_eq!(table().set(Setting::SkipFooter(0)).read(|name| name == "x").unwrap(), ["x: int = [1,2,4,7]"]);
+    }
+    csv("s,x\nTotal,1\nb,2\nTotal,4\n").gives(&[r#"s: string = ["Total","b","Total"]"#, "x: int = [1,2,4]"]);
 }

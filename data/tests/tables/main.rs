@@ -4,12 +4,13 @@ mod columnar;
 mod delimited;
 mod folders;
 mod json_lines;
+mod spellings;
 
 use std::fs;
 use std::num::NonZeroUsize;
 
 use rw_data::output::{Format, render};
-use rw_data::{Error, Locations, Tables};
+use rw_data::{Error, Locations, Setting, Tables};
 use rw_ir::{Column, ColumnId, Inputs, TableId, Type, Value, Values};
 use tempfile::TempDir;
 
@@ -18,10 +19,11 @@ struct Fixture {
     folder: TempDir,
     declared: Vec<(rw_ir::Name, Type)>,
     nulls: Vec<String>,
+    settings: Vec<(Option<String>, Setting)>,
 }
 
 fn file(name: &str, contents: impl AsRef<[u8]>) -> Fixture {
-    Fixture { folder: TempDir::new().unwrap(), declared: Vec::new(), nulls: Vec::new() }.and(name, contents)
+    Fixture { folder: TempDir::new().unwrap(), declared: Vec::new(), nulls: Vec::new(), settings: Vec::new() }.and(name, contents)
 }
 
 impl Fixture {
@@ -42,10 +44,16 @@ impl Fixture {
         self
     }
 
+    fn set(mut self, setting: Setting) -> Fixture {
+        self.settings.push((None, setting));
+        self
+    }
+
     /// Each wanted column as `name: type = JSON`.
     fn read(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<String>, Error> {
         let threads = NonZeroUsize::new(3).unwrap();
-        let mut tables = Tables::new(Locations::folder(self.folder.path()), self.nulls.clone(), threads)?;
+        let locations = Locations { settings: self.settings.clone(), ..Locations::folder(self.folder.path()) };
+        let mut tables = Tables::new(locations, self.nulls.clone(), threads)?;
         let schema = tables.open("t", &self.declared)?;
         let ids = (0..).map(|position| ColumnId { table: TableId(0), position });
         let wanted: Vec<_> = ids.zip(&schema.columns).filter(|(_, column)| is_wanted(&column.name)).collect();

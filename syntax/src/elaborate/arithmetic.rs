@@ -66,7 +66,7 @@ impl Elaborator<'_> {
             (List(..) | Dict(..), List(..) | Dict(..)) if is_dictionary(&left) == is_dictionary(&right) => {
                 self.on_collections(operator, a, b)
             }
-            _ => Err(self.cannot_apply(operator, &left, &right).into()),
+            _ => Err(self.blaming_cell(self.cannot_apply(operator, &left, &right), &[a, b]).into()),
         }
     }
 

@@ -57,7 +57,9 @@ impl Elaborator<'_> {
             let pairs: Vec<_> = self.fields(a).into_iter().zip(self.fields_like(b, &left)).collect();
             return self.compare_fields(prim, &pairs);
         }
-        let Some(ty) = widest(&left, &right) else { return Err(self.cannot_compare(&left, &right).into()) };
+        let Some(ty) = widest(&left, &right) else {
+            return Err(self.blaming_cell(self.cannot_compare(&left, &right), &[a, b]).into());
+        };
         let ty = super::widen::settled(&ty);
         let (a, b) = (self.widen(a, &ty)?, self.widen(b, &ty)?);
         match (&ty, prim) {

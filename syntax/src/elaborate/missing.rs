@@ -145,6 +145,12 @@ impl Elaborator<'_> {
         ))
     }
 
+    /// A type error about these values. If one is from a column that owes its type to one cell, that is the advice.
+    pub(super) fn blaming_cell(&self, error: Diagnostic, values: &[TermId]) -> Diagnostic {
+        let Some(remark) = values.iter().find_map(|&value| self.host.remark(self.origin(value)?)) else { return error };
+        error.help([Some(remark.message), remark.help].into_iter().flatten().collect::<Vec<_>>().join("; "))
+    }
+
     /// The input column that a value is a copy of. An entry of a dictionary counts as a pair.
     fn origin(&self, term: TermId) -> Option<ColumnId> {
         let (mut pending, mut seen) = (vec![(term, Vec::new())], FxHashSet::default());

@@ -87,7 +87,8 @@ impl Elaborator<'_> {
     /// The error for a term that is not what is `wanted`.
     pub(super) fn expected(&self, wanted: &str, term: TermId) -> Diagnostic {
         let found = shown(self.terms.ty(term));
-        self.error(format!("expected {wanted}, but found {found}"), format!("{wanted} is needed here"))
+        let error = self.error(format!("expected {wanted}, but found {found}"), format!("{wanted} is needed here"));
+        self.blaming_cell(error, &[term])
     }
 
     /// A term that stops the run. It has no type of its own, so it fits beside any other.

@@ -241,6 +241,6 @@ impl Elaborator<'_> {
             (Type::Bool, _) => ("a bool".into(), Some("write the test out, as in `len(xs) > 0`")),
             _ => (format!("a {ty}"), None),
         };
-        Err(self.expected(&wanted, term).maybe_help(help).into())
+        Err(self.blaming_cell(self.expected(&wanted, term).maybe_help(help), &[term]).into())
     }
 }
