@@ -6,6 +6,9 @@ use rw_lower::code::{For, Label, Local, Reduction, Statement, locals_defined, lo
 
 use crate::file::{Printer, declaration};
 
+/// Clang refuses more than 256 levels, and a row of a wide table can have a test for each column.
+const DEEPEST_BRACES: usize = 32;
+
 /// The reductions of a loop whose steps depend on each other in no other way, so that they can run in vector lanes.
 fn reductions(each: &For) -> Option<BTreeMap<Local, Reduction>> {
     let (own, read) = (locals_defined(&each.body), locals_read(&each.body));
@@ -50,6 +53,19 @@ impl Printer<'_> {
         "}".into()
     }
 
+    /// Likewise for a branch, without braces. Jumping over declarations is harmless, since no two share a name.
+    fn jumps(&mut self, condition: &str, then: &[Statement], otherwise: &[Statement]) -> String {
+        let label = self.text.len();
+        self.line(&format!("if (!({condition})) goto else_{label};"));
+        self.statements(then);
+        if otherwise.is_empty() {
+            return format!("else_{label}:;");
+        }
+        self.line(&format!("goto end_{label}; else_{label}:;"));
+        self.statements(otherwise);
+        format!("end_{label}:;")
+    }
+
     /// Prints all the lines of a statement but the last, which it gives.
     fn statement(&mut self, statement: &Statement) -> String {
         match statement {
@@ -87,6 +103,9 @@ impl Printer<'_> {
             }
             Statement::If { condition, rare, then, otherwise } => {
                 let condition = if *rare { self.call("RW_RARELY", [condition]) } else { self.expression(condition) };
+                if self.depth >= DEEPEST_BRACES {
+                    return self.jumps(&condition, then, otherwise);
+                }
                 let end = self.braced(&format!("if ({condition})"), then);
                 if otherwise.is_empty() { end } else { self.braced("} else", otherwise) }
             }

@@ -4,12 +4,10 @@ use std::{io, panic, thread};
 
 use rw_data::output::{self, Format};
 use rw_ir::{Type, Value};
+use rw_syntax::STACK_BYTES;
 
 use crate::timings::Stopwatch;
 use crate::{Error, Explanation, Options, Session, Source, Timings};
-
-/// Only the pages that are touched take memory.
-const STACK_BYTES: usize = 512 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Outcome {
@@ -60,6 +58,7 @@ pub fn explain(source: &Source, options: &Options) -> Result<Explanation, Error>
 
 /// Does some work on a thread with the stack that a [`Session`] needs, since every phase recurses over terms.
 pub fn on_big_stack<T: Send>(work: impl FnOnce() -> T + Send) -> io::Result<T> {
+    rw_runtime::fit_allocator_to_cap();
     thread::scope(|scope| {
         let compiler =
             thread::Builder::new().name("compiler".into()).stack_size(STACK_BYTES).spawn_scoped(scope, work)?;

@@ -7,10 +7,11 @@ mod pieces;
 mod shell;
 mod terminal;
 
-use std::io::{self, BufRead, IsTerminal};
+use std::io::{self, BufRead, IsTerminal, Read};
 use std::path::Path;
 
-use rw_driver::{Error, Options, on_big_stack};
+use rw_driver::{Blame, Error, Options, on_big_stack};
+use rw_syntax::{MAX_SOURCE_BYTES, check_source_size};
 
 use crate::inputs::Inputs;
 use crate::shell::Shell;
@@ -31,14 +32,15 @@ pub fn run(options: Options, program: Option<&Path>) -> Result<bool, Error> {
 
 fn follow_script(mut shell: Shell) -> Result<bool, Error> {
     let mut inputs = Inputs::default();
-    let mut lines = io::stdin().lock().split(b'\n');
     loop {
-        let line = lines.next().transpose()?;
-        let whole = match &line {
-            Some(line) => inputs.feed(&String::from_utf8_lossy(line)),
-            None => Vec::from_iter(inputs.take()),
+        let mut line = Vec::new();
+        io::stdin().lock().take(MAX_SOURCE_BYTES as u64 + 1).read_until(b'\n', &mut line)?;
+        check_source_size(inputs.pending().len() + line.len()).map_err(|why| Error::new(Blame::Program, why, None))?;
+        let whole = match line.is_empty() {
+            false => inputs.feed(String::from_utf8_lossy(&line).trim_end_matches('\n')),
+            true => Vec::from_iter(inputs.take()),
         };
-        if whole.iter().try_for_each(|input| shell.answer(input)).is_break() || line.is_none() {
+        if whole.iter().try_for_each(|input| shell.answer(input)).is_break() || line.is_empty() {
             break;
         }
     }

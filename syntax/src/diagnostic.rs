@@ -50,6 +50,8 @@ impl Diagnostic {
 
 /// A run reports at most this many errors.
 pub(crate) const MOST_ERRORS: usize = 10;
+/// In bytes. A longer line would bury the message, so only its place is given.
+const LONGEST_SHOWN_LINE: usize = 1000;
 
 /// The candidate that `written` is most likely a slip for, as advice.
 pub fn did_you_mean<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
@@ -109,14 +111,33 @@ impl Sources {
     pub fn render(&self, diagnostic: &Diagnostic, colour: bool) -> String {
         self.render_with_lines(diagnostic, colour).unwrap_or_else(|| {
             let help = diagnostic.help.as_ref().map(|help| format!("Help: {help}\n")).unwrap_or_default();
-            format!("Error: {}\n{help}", diagnostic.title)
+            let places: String = diagnostic.labels.iter().filter_map(|label| self.place_line(label)).collect();
+            format!("Error: {}\n{places}{help}", diagnostic.title)
         })
+    }
+
+    /// A label as `file:line:column: text`.
+    fn place_line(&self, Label { span, text }: &Label) -> Option<String> {
+        self.snippet(*span).filter(|snippet| !snippet.is_empty())?;
+        let before = &self.text(span.file)[..span.start as usize];
+        let (line, column) = (before.split('\n').count(), before.rsplit('\n').next()?.chars().count() + 1);
+        Some(format!("  {}:{line}:{column}: {text}\n", self.name(span.file)))
+    }
+
+    fn touches_long_line(&self, span: Span) -> bool {
+        let text = self.text(span.file);
+        let start = text[..span.start as usize].rfind('\n').unwrap_or(0);
+        let end = text[span.end as usize..].find('\n').map_or(text.len(), |length| span.end as usize + length);
+        text[start..end].lines().any(|line| line.len() > LONGEST_SHOWN_LINE)
     }
 
     fn render_with_lines(&self, diagnostic: &Diagnostic, colour: bool) -> Option<String> {
         let place = |span: Span| (Shown(span.file.0, self.name(span.file)), span.start as usize..span.end as usize);
         let has_text = |label: &&Label| self.snippet(label.span).is_some_and(|text| !text.is_empty());
         let labels: Vec<&Label> = diagnostic.labels.iter().filter(has_text).collect();
+        if labels.iter().any(|label| self.touches_long_line(label.span)) {
+            return None;
+        }
         let mut report = Report::build(ReportKind::Error, place(labels.first()?.span))
             .with_config(Config::new().with_color(colour).with_index_type(IndexType::Byte))
             .with_message(&diagnostic.title);

@@ -25,7 +25,10 @@ pub struct Cases {
 
 impl Cases {
     pub fn new() -> Cases {
-        Cases { work_left: WORK, tests: Vec::new(), solver: Solver::new() }
+        let (solver, mut settings) = (Solver::new(), Params::new());
+        settings.set_u32("rlimit", EFFORT);
+        solver.set_params(&settings);
+        Cases { work_left: WORK, tests: Vec::new(), solver }
     }
 
     fn affords(&mut self, work: usize) -> bool {

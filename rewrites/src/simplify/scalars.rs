@@ -6,6 +6,8 @@ use crate::Rewriter;
 
 /// The deepest nest of branches that is looked through.
 const MOST_NESTED: usize = 6;
+/// In bytes. Without it, a string that is doubled again and again would fill the memory.
+const LONGEST_FOLDED_TEXT: u64 = 4096;
 
 impl Rewriter<'_> {
     pub fn fold_constants(&mut self, term: TermId) -> Option<TermId> {
@@ -25,7 +27,7 @@ impl Rewriter<'_> {
         if !args.iter().all(is_literal) {
             return None;
         }
-        match rw_interp::constant(&self.terms, term).ok()? {
+        match rw_interp::constant_within(&self.terms, term, LONGEST_FOLDED_TEXT)? {
             Value::Bool(value) => Some(self.terms.bool(value)),
             Value::Int(value) if *self.terms.ty(term) == Type::Int => Some(self.terms.int(value)),
             Value::Real(value) => Some(self.terms.real(value)),

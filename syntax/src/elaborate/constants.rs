@@ -13,12 +13,15 @@ const FUEL_FOR_NUMBERS: u64 = 20_000;
 /// Text gets more, since a program may need it to name a column.
 const FUEL_FOR_TEXT: u64 = 2_000_000;
 const MAX_FOLDED_NUMBERS: usize = 256;
+/// Every literal is kept, so a long string that grows a little at a time would fill the memory.
+const MAX_FOLDED_TEXT_BYTES: usize = 64 << 20;
 
 #[derive(Default)]
 pub struct Constants {
     /// The literal for each closed term that has been tried.
     folded: FxHashMap<TermId, Option<TermId>>,
     names: FxHashMap<TermId, Names>,
+    folded_text_bytes: usize,
 }
 
 /// What is known of a string.
@@ -96,7 +99,10 @@ impl Elaborator<'_> {
                 if *ty == Type::Int { int } else { self.terms.add(Op::Cast(ty.clone()), &[int]) }
             }
             (Value::Real(value), _) => self.terms.real(*value),
-            (Value::Text(value), _) => self.terms.text(value),
+            (Value::Text(value), _) => {
+                self.constants.folded_text_bytes += value.len();
+                (self.constants.folded_text_bytes <= MAX_FOLDED_TEXT_BYTES).then(|| self.terms.text(value))?
+            }
             (Value::Optional(None), _) => self.terms.zero(ty.clone()),
             (Value::Optional(Some(payload)), Type::Optional(part)) => {
                 let payload = self.literal(payload, part, room)?;

@@ -5,8 +5,9 @@ use rw_ir::{TermId, Type};
 use super::stop::Cause;
 use super::{Elaborator, Outcome, Stop};
 
-/// Enough for [`MAX_NESTING`] and [`MAX_DEPTH`] in an unoptimised build. Only the pages that are used cost anything.
-pub const STACK_BYTES: usize = 512 << 20;
+/// Enough for [`MAX_NESTING`] and [`MAX_DEPTH`] in an unoptimised build. Only the pages that are used take memory,
+/// but all of them count against a cap such as `ulimit -v`.
+pub const STACK_BYTES: usize = 256 << 20;
 /// The most elements that a loop is unrolled over, or that a computed list is written out with.
 pub const MAX_UNROLLED: usize = 20_000;
 const MAX_NESTING: usize = 4_000;
@@ -16,6 +17,11 @@ const MAX_TERMS: usize = 2_000_000;
 const MAX_DEPTH: u32 = 10_000;
 const MAX_TYPE_SIZE: usize = 100_000;
 const MAX_TYPE_DEPTH: usize = 200;
+
+/// Does some work on a stack of [`STACK_BYTES`], which is the caller's own if that is about as large.
+pub fn with_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(STACK_BYTES / 4 * 3, STACK_BYTES, work)
+}
 
 #[derive(Default)]
 pub struct Budget {

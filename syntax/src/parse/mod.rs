@@ -14,9 +14,8 @@ use rw_ir::{FileId, Span};
 
 use crate::Diagnostic;
 use crate::ast::{Ident, Module, Pattern, PatternKind, StatementKind};
-pub use token::KEYWORDS;
 use token::Token;
-pub use token::is_plain_name;
+pub use token::{KEYWORDS, MAX_SOURCE_BYTES, check_source_size, is_plain_name};
 
 type TokenSpan = SimpleSpan<u32, FileId>;
 type Placed = (Token, TokenSpan);

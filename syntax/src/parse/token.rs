@@ -62,10 +62,19 @@ const SYMBOLS: &[&str] = &[
     ".", "=", "<", ">", "+", "-", "*", "/", "%", "@", "?",
 ];
 
-pub fn scan(file: FileId, text: &str) -> Result<Vec<(Token, Span)>, Diagnostic> {
-    if u32::try_from(text.len()).is_err() {
-        return Err(Diagnostic::error("a program cannot be larger than 4 GB"));
+pub const MAX_SOURCE_BYTES: usize = 4 << 20;
+const MAX_TOKENS: usize = 1_000_000;
+
+/// Whoever reads a program can stop one byte past [`MAX_SOURCE_BYTES`], and ask this.
+pub fn check_source_size(bytes: usize) -> Result<(), String> {
+    if bytes > MAX_SOURCE_BYTES {
+        return Err(format!("a program cannot be larger than {} MB; keep data in tables", MAX_SOURCE_BYTES >> 20));
     }
+    Ok(())
+}
+
+pub fn scan(file: FileId, text: &str) -> Result<Vec<(Token, Span)>, Diagnostic> {
+    check_source_size(text.len()).map_err(Diagnostic::error)?;
     let mut scanner = Scanner { file, text, start: 0, position: 0 };
     let mut tokens = Vec::new();
     loop {
@@ -76,6 +85,10 @@ pub fn scan(file: FileId, text: &str) -> Result<Vec<(Token, Span)>, Diagnostic> 
         scanner.start = scanner.position;
         let Some(first) = scanner.peek() else { return Ok(tokens) };
         let token = scanner.token(first).unwrap_or_else(|error| Token::Faulty(error.into()));
+        if tokens.len() == MAX_TOKENS {
+            let error = Diagnostic::error("the program is too large to compile").help("keep data in tables");
+            return Err(error.label(scanner.span(), "the limit is reached here"));
+        }
         tokens.push((token, scanner.span()));
     }
 }
@@ -140,7 +153,7 @@ impl<'a> Scanner<'a> {
         if let Some((open, close)) = FOREIGN_COMMENTS.into_iter().find(|(open, _)| self.rest().starts_with(open)) {
             self.position += open.len();
             let error = Diagnostic::error(format!("`{open}` starts nothing in rw")).label(self.span(), "not rw");
-            self.position += self.rest().find(close).map_or(0, |length| length + close.len());
+            self.position += self.rest().find(close).map_or(self.rest().len(), |length| length + close.len());
             return Err(error.help("a comment starts with `#`, and a string is on one line, with `\\n` for a break"));
         }
         if let Some(symbol) = SYMBOLS.iter().find(|symbol| self.rest().starts_with(**symbol)) {
