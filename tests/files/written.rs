@@ -11,7 +11,8 @@ use std::time::{Duration, Instant};
 use crate::{COLUMNAR, Folder};
 
 const ENDINGS: [&str; 9] = ["csv", "tsv", "csv.gz", "tsv.zst", "jsonl", "jsonl.gz", "jsonl.zst", "parquet", "arrow"];
-const SCALARS: &str = r#"[{n = 40000000000000001 + i, x = 0.1 * i, whole = 2.0, ok = i > 0, s = ["a, \"b\"\né", " c\t"][i],
+const SCALARS: &str = r#"[{n = 40000000000000001 + i, x = 0.1 * i, whole = 2.0, odd = [-1.0 / 0.0, 1.5][i],
+    ok = i > 0, s = ["a, \"b\"\né", " c\t"][i],
     day = date("2013-01-31"), at = timestamp("2013-01-31 00:00:00"), gap = if i > 0 then 3 else null} for i in range(2)]"#;
 const NESTED: &str = r#"[{xs = range(i), point = {x = 0.5, names = ["a" for j in range(i)]},
     maybe = if i > 0 then {y = i} else null} for i in range(3)]"#;

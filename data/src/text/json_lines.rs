@@ -60,9 +60,12 @@ impl Token<'_> {
         }
     }
 
-    /// JSON has no dates, so a string may be one. It is never a number.
+    /// JSON has no dates, so a string may be one. It is a number only if JSON has no other way to write that.
     fn forms(&self, possible: Forms, dialect: &Dialect) -> Forms {
-        let allowed = if matches!(self, Token::Quoted(_)) { ANY_DATE | DAY_ONLY } else { !ANY_DATE };
+        let allowed = match self {
+            Token::Quoted(text) if !["inf", "-inf", "nan"].contains(&&**text) => ANY_DATE | DAY_ONLY,
+            _ => !ANY_DATE,
+        };
         forms(self.text(), possible & allowed, dialect)
     }
 }
