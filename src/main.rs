@@ -128,7 +128,8 @@ fn completions(shell: Shell) -> Result<(), Error> {
 
 fn read(program: &Path) -> Result<Source, Error> {
     Source::read(program).map_err(|cause| {
-        Error::new(Blame::Call, format!("cannot read the program {}: {cause}", program.display()), None)
+        let blame = if cause.kind() == io::ErrorKind::FileTooLarge { Blame::Program } else { Blame::Call };
+        Error::new(blame, format!("cannot read the program {}: {cause}", program.display()), None)
     })
 }
 
