@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, ValueEnum};
+use clap::{Arg, Args, Parser, ValueEnum};
 use clap_complete::Shell;
 use rw_driver::{ByteSize, Cpu, Locations, Options};
 
@@ -32,7 +32,7 @@ pub enum Command {
     #[command(after_help = examples::COMPILE)]
     Compile(Compile),
     /// Prove a program's rules and check its plan, or with no program prove the rules of rw itself
-    #[command(after_help = examples::PROVE, mut_group("Input", |input| input.requires("program")))]
+    #[command(after_help = examples::PROVE, mut_args(with_program_only))]
     Prove(Prove),
     /// Check rw itself, by comparing its optimiser and back ends with the interpreter on random programs
     #[command(after_help = examples::FUZZ)]
@@ -331,6 +331,10 @@ impl Run {
             })?,
         })
     }
+}
+
+fn with_program_only(argument: Arg) -> Arg {
+    if argument.is_positional() { argument } else { argument.requires("program") }
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {

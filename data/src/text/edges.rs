@@ -58,11 +58,6 @@ impl Edges<'_> {
         values.fold((TYPED, 0), |(shared, count), (text, _)| (forms(text.trim(), shared, self.dialect), count + 1))
     }
 
-    fn error(&self, offset: usize, field: usize, cause: String, help: &str) -> Error {
-        let name = format!("`{}`", self.records.header[field].trim());
-        self.records.file.in_column(offset, name, Error::new(cause).help(help))
-    }
-
     /// Each name is like the values below it. Years beside a name, and the 0, 1, 2 of a data frame, are names.
     fn data_for_header(&self) -> Option<Error> {
         let names: Vec<_> = self.records.header.iter().map(|name| name.trim()).collect();
@@ -104,7 +99,7 @@ impl Edges<'_> {
         let cause = format!("{text:?} stands above numbers, so this row looks like units or a second header");
         let help = "`--skip-after-header 1` leaves the row out, `--skip-rows 1` makes it the header, \
                     and `--skip-after-header 0` reads it as data";
-        Some(self.error(*offset, field, cause, help))
+        Some(self.records.in_field(*offset, field, Error::new(cause).help(help)))
     }
 
     /// The last row has numbers and a label such as `Total` that no other row has, or has no label and a sum.
@@ -131,6 +126,6 @@ impl Edges<'_> {
             self.fields().find(|&field| (is_label(field) && is_unique(field)) || (is_unlabelled && is_sum(field)))?;
         let cause = format!("{:?} makes the last row look like totals, which would be counted as data", row[field]);
         let help = "`--skip-footer 1` leaves the row out, and `--skip-footer 0` reads it as data";
-        Some(self.error(cell(field).start, field, cause, help))
+        Some(self.records.in_field(cell(field).start, field, Error::new(cause).help(help)))
     }
 }

@@ -102,7 +102,14 @@ impl Records {
             FaultKind::TextAfterQuote => Error::new("a quoted field goes on after its closing quote").help(quoting),
             FaultKind::TooLong => Error::new("a row is longer than 4 GB").help(quoting),
         };
-        let name = self.header.get(field).map(|name| format!("`{}`", name.trim()));
-        self.file.in_column(offset, name.unwrap_or_else(|| (field + 1).to_string()), fault)
+        self.in_field(offset, field, fault)
+    }
+
+    /// Says where a fault is. A field with no name goes by its number.
+    pub fn in_field(&self, offset: usize, field: usize, fault: Error) -> Error {
+        match self.header.get(field).map(|name| name.trim()) {
+            None | Some("") => self.file.in_column(offset, field + 1, fault),
+            Some(name) => self.file.in_column(offset, format_args!("`{name}`"), fault),
+        }
     }
 }
