@@ -79,6 +79,21 @@ fn fused_reductions_stream() {
 }
 
 #[test]
+fn the_rows_of_a_filter_are_copied_if_their_table_does_not_fit() {
+    assert_streams_alike(&with_table("[r for r in t if r.x > 2.99999]"));
+}
+
+#[test]
+fn statistics_do_not_depend_on_streaming() {
+    let folder = with_table("(sum({r.k: r.x} for r in t), sum({r.name: r.x} for r in t), sum({r.y: 1} for r in t))");
+    let explained = |limit: &str| {
+        let json = folder.rw(&format!("explain main.rw --format json {limit}")).prints();
+        serde_json::from_str::<serde_json::Value>(&json).unwrap()["steps"].take()
+    };
+    assert_eq!(explained(LIMIT), explained(""));
+}
+
+#[test]
 fn a_failure_in_a_streamed_table_gives_its_row() {
     let folder = with_table("sum(r.x * (1 // (r.k - 321)) for r in t)");
     folder.rw(&format!("run main.rw {LIMIT}")).fails(1, &["divided by zero", "row 321001 of `t`", "k = 321"]);

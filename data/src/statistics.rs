@@ -116,6 +116,9 @@ fn gather_from_stretches(stream: &ColumnStream, rows: usize) -> Result<ColumnSta
         all.keys.extend(&sample.keys);
         (all.run_ends, all.is_optional) = (all.run_ends + sample.run_ends, sample.is_optional);
         all.widen(sample.range);
+        // A run that began before the stretch belongs to the rows between.
+        let first = sample.keys.first().copied();
+        sample.keys.retain(|&key| Some(key) != first);
         sample.keys.sort_unstable();
         sample.keys.dedup();
         once_a_stretch.extend(sample.keys);
@@ -196,7 +199,15 @@ fn estimate_distinct(mut keys: Vec<u64>, (sampled, rows): (usize, usize)) -> f64
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
+
+    use arrow_array::{ArrayRef, Int64Array};
+    use rw_ir::{ColumnSchema, Type};
+
     use super::*;
+    use crate::column::OwnedColumn;
+    use crate::shelf::Table;
+    use crate::source::{Batches, Source, column_schema};
 
     const ROWS: usize = 1_000_000;
 
@@ -232,6 +243,46 @@ mod tests {
             assert_within(1.5, statistics.distinct, ROWS as f64 / run as f64);
             assert_within(2.0, statistics.run_length, run as f64);
         }
+    }
+
+    /// A column that is computed as it is read, and is too long to be read through.
+    struct Long([ColumnSchema; 1], fn(u64) -> u64);
+
+    const LONG_ROWS: usize = 100_000_000;
+
+    impl Source for Long {
+        fn rows(&self) -> usize {
+            LONG_ROWS
+        }
+
+        fn columns(&self) -> &[ColumnSchema] {
+            &self.0
+        }
+
+        fn decode(&self, _: &[usize]) -> Result<Vec<OwnedColumn>> {
+            unreachable!("a long column is never loaded for its statistics")
+        }
+
+        fn batches(&self, _: usize, first: usize) -> Option<Result<Batches>> {
+            let values = (first..LONG_ROWS.min(first + 8192)).map(|row| self.1(row as u64) as i64);
+            let array: ArrayRef = Arc::new(Int64Array::from_iter_values(values));
+            Some(Ok(Batches { path: "long".into(), arrays: Box::new([Ok(array)].into_iter()) }))
+        }
+    }
+
+    fn of_long(value: fn(u64) -> u64) -> ColumnStatistics {
+        let table = Table::new(Box::new(Long([column_schema("x", &Type::Int, false, 0)], value)));
+        let (name, position, budget, control, account) = Default::default();
+        gather_from_file(&ColumnStream { name, table, position, budget, control, account }, LONG_ROWS).unwrap()
+    }
+
+    #[test]
+    fn stretches_tell_of_a_long_column() {
+        assert_eq!(of_long(|row| row / 80_000).range, Some((0, 1249)));
+        assert_within(2.0, of_long(|row| split_mix(row / 80_000)).distinct, 1250.0);
+        assert_within(1.5, of_long(|row| split_mix(row / 70 % 1100)).distinct, 1100.0);
+        assert_within(2.0, of_long(|row| row / 70 % 1100).run_length, 70.0);
+        assert_within(1.1, of_long(split_mix).distinct, LONG_ROWS as f64);
     }
 
     #[test]

@@ -34,11 +34,20 @@ pub(crate) struct Streaming {
 }
 
 impl Session<'_> {
+    /// Whether the limit has room for the columns that a placed program reads out of order.
+    pub(crate) fn can_hold_what_cannot_stream(&self, plan: &Program) -> bool {
+        self.bytes(rw_lower::read_out_of_order(plan)) <= self.tables().budget().limit()
+    }
+
+    fn bytes(&self, columns: impl IntoIterator<Item = ColumnId>) -> usize {
+        columns.into_iter().map(|column| self.tables().bytes(column)).fold(0, usize::saturating_add)
+    }
+
     /// What a placed program streams if it is compiled for the tables at hand.
     pub(crate) fn streaming(&self, plan: &Program, is_compiled: bool) -> Streaming {
         let (tables, mut streaming) = (self.tables(), Streaming::default());
         for used in plan.columns().chunk_by(|a, b| a.table == b.table) {
-            let bytes = used.iter().map(|&column| tables.bytes(column)).fold(0, usize::saturating_add);
+            let bytes = self.bytes(used.iter().copied());
             if bytes <= tables.streaming_bytes() {
                 continue;
             }

@@ -137,7 +137,17 @@ impl<'a> Session<'a> {
             return (program, Report::default());
         }
         let (record_steps, disabled) = (planning == Planning::Recorded, self.disabled_rules());
-        rw_rewrites::optimise(program, self, &rw_rewrites::Options { record_steps, disabled })
+        let optimised =
+            |program, disabled| rw_rewrites::optimise(program, self, &rw_rewrites::Options { record_steps, disabled });
+        let best = optimised(program, disabled);
+        if self.purpose == Purpose::Library || self.can_hold_what_cannot_stream(&best.0) {
+            return best;
+        }
+        // The numbers of rows are of no use without the table, so the rows that pass a filter are copied instead.
+        let disabled = self.disabled_rules().into_iter().chain(["keep_row_numbers".into()]).collect();
+        Some(optimised(self.program.clone(), disabled))
+            .filter(|(plan, _)| self.can_hold_what_cannot_stream(plan))
+            .unwrap_or(best)
     }
 
     /// Checks the plan for the tables at hand, then the one for large tables if that differs. Each comes with its name.

@@ -5,6 +5,7 @@ mod generate;
 mod interruption;
 mod plans;
 mod scalars;
+mod streaming;
 mod table;
 
 use rw_ir::Terms;
