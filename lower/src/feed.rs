@@ -32,10 +32,13 @@ struct Columns {
 /// Some rows of the columns of a scan.
 struct Rows {
     columns: Arc<Columns>,
-    /// For each stream: its cursor, and the ids of the rows if they are texts.
-    cursors: Mutex<Vec<(Box<dyn Cursor>, Vec<i32>, Lease)>>,
+    /// One for each stream. The lock only lets threads share rows that no longer move.
+    cursors: Mutex<Vec<Reading>>,
     addresses: Vec<Word>,
 }
+
+/// A cursor, and if it reads texts, their ids and the bytes of those.
+type Reading = (Box<dyn Cursor>, Vec<i32>, Lease);
 
 impl Streams {
     /// Gives `None` if a column cannot be streamed.
