@@ -12,6 +12,9 @@ struct Extraction<'g> {
     graph: &'g Graph,
     /// `None` while a class is being priced, so that no form is chosen that contains its own class.
     chosen: FxHashMap<Id, Option<(TermId, Price)>>,
+    /// The classes whose every form leads to one that is being priced. They stay `None` until such a class has a price:
+    /// to try them again by each path would take exponential time.
+    blocked: Vec<Id>,
     /// Lists that are built in any case.
     paid_for: FxHashSet<Id>,
     built: FxHashMap<Id, TermId>,
@@ -21,8 +24,8 @@ struct Extraction<'g> {
 
 impl Rewriter<'_> {
     pub(super) fn extract(&mut self, graph: &Graph, root: TermId) -> (TermId, Vec<[TermId; 2]>) {
-        let (chosen, paid_for, built, choices) = Default::default();
-        let mut extraction = Extraction { graph, chosen, paid_for, built, choices };
+        let (chosen, blocked, paid_for, built, choices) = Default::default();
+        let mut extraction = Extraction { graph, chosen, blocked, paid_for, built, choices };
         self.choose(&mut extraction, root);
         // Each user of a list was charged for all of it. Those that fused it for that reason choose again.
         extraction.paid_for = self.lists_built(&extraction, root);
@@ -38,13 +41,15 @@ impl Rewriter<'_> {
         }
         extraction.chosen.insert(class, None);
         let forms = extraction.graph.forms(term);
+        let blocked_before = extraction.blocked.len();
+        // A form can stand wherever its class does only if it needs no variable that another form lacks.
+        let mut in_scope = self.terms.free(term).to_vec();
+        in_scope.retain(|&var| forms.iter().all(|&form| self.terms.mentions(form, var)));
         let mut best: Option<(TermId, Price)> = None;
         // A literal comes first and so wins a tie, since a type may depend on its being one.
         let (leaves, others): (Vec<_>, Vec<_>) = forms.iter().partition(|&&form| self.terms.args(form).is_empty());
         for form in leaves.into_iter().chain(others) {
-            // A form can stand wherever its class does only if it needs no variable that another form lacks.
-            let is_in_scope = |&var| forms.iter().all(|&other| self.terms.mentions(other, var));
-            if !self.terms.free(form).iter().all(is_in_scope) {
+            if !self.terms.free(form).iter().all(|var| in_scope.contains(var)) {
                 continue;
             }
             let Some(price) = self.price_of_form(extraction, form) else { continue };
@@ -53,9 +58,12 @@ impl Rewriter<'_> {
             }
         }
         let Some((form, mut price)) = best else {
-            extraction.chosen.remove(&class);
+            extraction.blocked.push(class);
             return None;
         };
+        for freed in extraction.blocked.drain(blocked_before..) {
+            extraction.chosen.remove(&freed);
+        }
         if extraction.paid_for.contains(&class) || *self.terms.op(form) == Op::Mark(Mark::Cold) {
             price = Price::default();
         }
