@@ -3,7 +3,7 @@
 //! The calendar covers the years -9999 to 9999. Anything beyond counts as its first or last moment.
 
 use jiff::SignedDuration;
-use jiff::civil::{Date, DateTime};
+use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 
@@ -31,6 +31,28 @@ pub fn microseconds(shown: DateTime, offset: Option<Offset>) -> i64 {
 
 /// Reads ISO 8601. A date alone means midnight, and a time without a zone is in UTC.
 pub fn iso_timestamp(text: &str) -> Option<i64> {
+    usual_timestamp(text.as_bytes()).or_else(|| any_timestamp(text))
+}
+
+/// `2013-01-31` and `2013-01-31 05:00:00`, whose fields have fixed places. Tables hold millions of them.
+fn usual_timestamp(text: &[u8]) -> Option<i64> {
+    let pair = |tens: u8, ones: u8| {
+        (tens.is_ascii_digit() && ones.is_ascii_digit()).then(|| ((tens - b'0') * 10 + (ones - b'0')) as i8)
+    };
+    let (&[c1, c2, y1, y2, b'-', m1, m2, b'-', d1, d2], clock) = text.split_first_chunk()? else { return None };
+    let year = i16::from(pair(c1, c2)?) * 100 + i16::from(pair(y1, y2)?);
+    let date = Date::new(year, pair(m1, m2)?, pair(d1, d2)?).ok()?;
+    let time = match *clock {
+        [] => Time::midnight(),
+        [b' ' | b'T', h1, h2, b':', m1, m2, b':', s1, s2, ref zone @ ..] if matches!(zone, [] | [b'Z']) => {
+            Time::new(pair(h1, h2)?, pair(m1, m2)?, pair(s1, s2)?, 0).ok()?
+        }
+        _ => return None,
+    };
+    Some(microseconds(date.to_datetime(time), None))
+}
+
+fn any_timestamp(text: &str) -> Option<i64> {
     let pieces = Pieces::parse(text.strip_suffix(" UTC").unwrap_or(text)).ok()?;
     Some(microseconds(pieces.date().to_datetime(pieces.time().unwrap_or_default()), pieces.to_numeric_offset()))
 }
@@ -43,6 +65,16 @@ pub fn parse_timestamp(text: &str) -> i64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_usual_spellings_mean_what_they_do_in_general() {
+        for date in ["2012-02-29", "2013-02-29", "0001-01-01", "1969-12-31", "2013-13-01", "2013-0x-01"] {
+            for clock in ["", " 23:59:59", "T00:00:01Z", " 24:00:00", " 23:59:60", "T05:00:00.5", "Z"] {
+                let text = format!("{date}{clock}");
+                assert_eq!(iso_timestamp(&text), any_timestamp(&text), "{text}");
+            }
+        }
+    }
 
     #[test]
     fn times_round_trip() {
