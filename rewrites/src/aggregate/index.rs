@@ -44,7 +44,7 @@ impl Rewriter<'_> {
                     || self.key_and_probe(operand, &rows).is_some()
             }
         };
-        if stops_early || fold.clauses.iter().any(is_fixed) {
+        if loops.is_empty() || stops_early || fold.clauses.iter().any(is_fixed) {
             return None;
         }
         loops.sort_by(|&(_, a), &(_, b)| self.size(b).total_cmp(&self.size(a)));
