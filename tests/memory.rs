@@ -74,6 +74,13 @@ fn a_vectorised_sum_streams_from_one_row_group() {
 }
 
 #[test]
+fn a_loop_over_the_rows_streams() {
+    let program = "var a = 0.0\nfor _ in range(2) { for r in t { if r.name != \"n3\" { a = a * 0.999 + r.x } } }\na";
+    assert_streams_alike(&with_table(program));
+    assert_streams_alike(&with_table("reduce(t, 0.0, (a, r) => a * 0.999 + r.x * (r.y ?? 1.0))"));
+}
+
+#[test]
 fn fused_reductions_stream() {
     assert_streams_alike(&with_table("let top = max(r.x for r in t)\nsum(exp(r.x - top) for r in t)"));
 }

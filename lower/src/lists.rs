@@ -197,13 +197,10 @@ impl Lowerer<'_> {
         self.read_tables_of(self.terms.args(term)[1]);
         self.surroundings.repeated |= range.1 != int(1);
         self.surroundings.looped |= range.1 != int(1);
-        self.windows.push((var, Vec::new()));
-        self.for_range(self.terms.var_name(var), range, elementwise, pace, |this, at| {
+        self.for_range_of_rows(var, range, elementwise, pace, |this, at| {
             this.bind(var, Val::Word(at.clone()), Mode::Borrow);
-            step(this, at.clone());
-            this.fetch_blocks(&at);
+            step(this, at);
         });
-        self.windows.pop();
         self.surroundings = outer;
     }
 

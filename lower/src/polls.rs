@@ -98,8 +98,7 @@ impl Lowerer<'_> {
             }),
             stored_steps: (self.surroundings.looped && is_stored).then(|| self.estimator.size(self.terms, args[0])),
             most_steps: (!matches!(op, Op::While { .. })).then(|| self.bounds(args[0]).high as f64),
-            is_scan: matches!(op, Op::Fold(..) | Op::Build(..))
-                && matches!(self.terms.op(self.resolve(args[0])), Op::Rows(_)),
+            is_scan: !matches!(op, Op::While { .. }) && matches!(self.terms.op(self.resolve(args[0])), Op::Rows(_)),
         }
     }
 

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use rw_ir::{ColumnId, Mark, Op, Prim, Program, Role, TableId, TermId, Terms, Var};
+use rw_ir::{ColumnId, Mark, Op, Prim, Program, TableId, TermId, Terms, Var};
 use rw_runtime::Routine;
 
 use crate::code::{Binary, Expr, Local, Statement, Ty};
@@ -13,6 +13,7 @@ use crate::expr::int;
 use crate::grouping::resolve;
 use crate::host::Input;
 use crate::lowerer::Lowerer;
+use crate::polls::Pace;
 
 /// The most rows of a table in one strip or block, and so in memory for one scan on one thread.
 pub(crate) const WINDOW_ROWS: i64 = 1 << 15;
@@ -48,7 +49,7 @@ pub fn read_out_of_order(program: &Program) -> BTreeSet<ColumnId> {
 
 fn index(terms: &Terms, term: TermId) -> Option<(Var, TermId)> {
     let var = terms.as_var(resolve(terms, term))?;
-    if let Role::Index { count } = terms.role(var) { Some((var, resolve(terms, count))) } else { None }
+    Some((var, resolve(terms, terms.bound_of(var)?)))
 }
 
 /// The variable of the loop that takes a row through its table in order.
@@ -79,6 +80,23 @@ fn is_at_most(terms: &Terms, count: TermId, most: i64) -> bool {
 }
 
 impl Lowerer<'_> {
+    /// A loop whose variable may take a streamed table through its rows.
+    pub fn for_range_of_rows(
+        &mut self,
+        var: Var,
+        range: (Expr, Expr),
+        elementwise: bool,
+        pace: Pace,
+        step: impl FnOnce(&mut Self, Expr),
+    ) {
+        self.windows.push((var, Vec::new()));
+        self.for_range(self.terms.var_name(var), range, elementwise, pace, |this, at| {
+            step(this, at.clone());
+            this.fetch_blocks(&at);
+        });
+        self.windows.pop();
+    }
+
     /// The window of the open loop that a row of a streamed column lies in.
     fn window(&mut self, column: ColumnId, row: TermId) -> Option<&mut Window> {
         let table = column.table;
@@ -122,7 +140,7 @@ impl Lowerer<'_> {
     }
 
     /// Puts what fetches its blocks before the step of the innermost open loop that has just been written.
-    pub fn fetch_blocks(&mut self, step: &Expr) {
+    fn fetch_blocks(&mut self, step: &Expr) {
         let body = std::mem::take(&mut self.draft.body);
         self.move_windows(|stride| match stride {
             Stride::Row => None,

@@ -119,7 +119,8 @@ impl Lowerer<'_> {
             this.read_tables_of(next);
             match count {
                 Some(count) => {
-                    this.for_range(index_name, (int(0), count.clone()), false, pace, |this, at| step(this, at, None));
+                    let range = (int(0), count.clone());
+                    this.for_range_of_rows(index, range, false, pace, |this, at| step(this, at, None));
                     count
                 }
                 None => {
