@@ -23,5 +23,5 @@ mod watching;
 pub use error::Error;
 pub use locate::{Locations, tables_at};
 pub use shelf::Shelf;
-pub use text::Setting;
 pub use tables::{Excerpt, Loaded, Spent, Tables};
+pub use text::Setting;

@@ -9,7 +9,7 @@ pub(super) fn write(typed: &Typed<'_>, delimiter: u8, out: &mut impl Write) -> i
     let Grid { header, rows, .. } = Grid::of(typed);
     let header = header.into_iter().map(|name| Scalar::Text(name.into())).collect();
     for row in std::iter::once::<Vec<Scalar>>(header).chain(rows) {
-        // Without the quotes this would be a blank line, which readers skip.
+        // Without the quotes this would be a blank line, which readers may skip.
         if row.iter().all(|cell| matches!(cell, Scalar::Null) || matches!(cell, Scalar::Text(text) if text.is_empty()))
         {
             out.write_all(b"\"\"")?;
@@ -32,7 +32,9 @@ pub(super) fn write(typed: &Typed<'_>, delimiter: u8, out: &mut impl Write) -> i
 /// Quotes text where any common delimiter would split it or a reader might trim it, and puts `'` before what would be
 /// taken for a formula.
 fn write_inert(text: &str, out: &mut impl Write) -> io::Result<()> {
-    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) && !text.parse().is_ok_and(f64::is_finite);
+    const SIGNS: [char; 4] = ['=', '+', '-', '@'];
+    let has_operand = !text.trim().trim_start_matches(SIGNS).is_empty();
+    let is_formula = text.trim_start().starts_with(SIGNS) && has_operand && !text.parse().is_ok_and(f64::is_finite);
     let guard = if is_formula { "'" } else { "" };
     if text.contains([',', ';', '|', '\t', '"', '\r', '\n']) || text.trim() != text {
         write!(out, "\"{guard}{}\"", text.replace('"', "\"\""))

@@ -1,5 +1,6 @@
 //! A value as rows of scalars. The type gives the columns, so that a result with no rows still has them.
 
+use rustc_hash::FxHashSet;
 use rw_ir::{Extent, Type, Value};
 
 use super::json;
@@ -42,7 +43,7 @@ impl Grid {
         });
         let has_names =
             parts.iter().any(|(_, ty)| matches!(scalar(ty), Type::Record(_) | Type::List(_, Extent::Keys(_))));
-        let header = leaves.iter().map(|leaf| leaf.name.clone()).collect();
+        let header = distinct_names(&leaves);
         Grid { header, rows: rows.map(move |row| leaves.iter().map(|leaf| leaf.cell(&row)).collect()), has_names }
     }
 }
@@ -52,6 +53,21 @@ impl Leaf<'_> {
         let value = self.path.iter().try_fold(&row[self.part], |whole, &at| member(whole, at));
         value.map_or(Scalar::Null, |value| cell(&Typed::new(value, self.ty)))
     }
+}
+
+/// A field `a.b` and the field `b` of `a` have one name, so the later gets a number.
+fn distinct_names(leaves: &[Leaf<'_>]) -> Vec<String> {
+    let own: FxHashSet<_> = leaves.iter().map(|leaf| &leaf.name).collect();
+    let mut given = FxHashSet::default();
+    let name = |leaf: &Leaf<'_>| {
+        let (mut name, mut number) = (leaf.name.clone(), 1);
+        while (number > 1 && own.contains(&name)) || !given.insert(name.clone()) {
+            number += 1;
+            name = format!("{}_{number}", leaf.name);
+        }
+        name
+    };
+    leaves.iter().map(name).collect()
 }
 
 /// The columns of a list of lists of scalars that all have one length.

@@ -34,14 +34,19 @@ impl Delimited {
         let survey = |text: &str, grid: &Grid| -> Vec<_> {
             (0..grid.width).map(|field| Evidence::of(text, grid, field, dialect)).collect()
         };
-        let read = |path: &PathBuf| {
-            let (records, surveys) = Records::read(TextFile::read(path, dialect)?, usual, dialect, survey)?;
-            edges::check(&records, dialect).map(|()| (records, surveys))
+        let texts = in_parallel(paths.par_iter().map(|path| TextFile::read(path, dialect)))?;
+        // Spark and others write an empty part when they have no rows for it.
+        let mut is_kept: Vec<_> = texts.iter().map(|file| !file.text.trim_start().is_empty()).collect();
+        is_kept[0] |= !is_kept.contains(&true);
+        let texts: Vec<_> = texts.into_iter().zip(&is_kept).filter_map(|(file, kept)| kept.then_some(file)).collect();
+        let read = |file| {
+            let (records, surveys) = Records::read(file, usual, dialect, survey)?;
+            edges::check(&records, declared, dialect).map(|()| (records, surveys))
         };
-        let (files, surveys): (Vec<_>, Vec<_>) = in_parallel(paths.par_iter().map(read))?.into_iter().unzip();
+        let (files, surveys): (Vec<_>, Vec<_>) = in_parallel(texts.into_par_iter().map(read))?.into_iter().unzip();
         let Records { header, delimiter, file, .. } = &files[0];
         if let Some(odd) = files.iter().find(|records| records.header != *header) {
-            return Err(Error::in_file(&odd.file.path, format!("the header is not that of {}", paths[0].display()))
+            return Err(Error::in_file(&odd.file.path, format!("the header is not that of {}", file.path.display()))
                 .help("the files of a table's folder must name the same columns, in the same order"));
         }
         let mut evidence = vec![Evidence::NONE; header.len()];
@@ -55,6 +60,9 @@ impl Delimited {
         let lengths: Vec<Vec<_>> = files.iter().map(|file| file.grids.iter().map(Grid::rows).collect()).collect();
         let chunks = lengths.iter().enumerate().flat_map(|(file, grids)| (0..grids.len()).map(move |at| (file, at)));
         let table = Delimited { files, chunks: chunks.collect(), readings, dialect: dialect.clone() };
+        let mut kept = lengths.into_iter();
+        let of_part = |&is_kept: &bool| is_kept.then(|| kept.next()).flatten().unwrap_or_default();
+        let lengths: Vec<_> = is_kept.iter().map(of_part).collect();
         Ok(TextTable::new(table, &lengths, columns))
     }
 

@@ -14,7 +14,7 @@ pub enum Setting {
     SkipRows(usize),
     /// The number of lines between the header and the data.
     SkipAfterHeader(usize),
-    /// The number of lines below the data, without empty ones.
+    /// The number of records below the data, without empty ones.
     SkipFooter(usize),
     NoHeader,
 }

@@ -2,41 +2,32 @@
 //!
 //! These change the rows, so they are errors whichever columns are used. An option that covers the line ends the doubt.
 
-use super::Dialect;
-use super::forms::{Forms, NUMBER, TYPED, forms, standard_forms};
-use super::grid::unquoted;
+use rw_ir::Type;
+
+use super::forms::{Forms, INT, NUMBER, TYPED, forms, standard_forms};
+use super::header::is_year;
 use super::infer::is_absent;
 use super::records::Records;
+use super::{Dialect, totals};
 use crate::error::{Error, Result};
+use crate::source::{Declared, scalar};
 
 /// So many rows show what a column holds.
 const ROWS_COMPARED: usize = 100;
-const TOTALS: [&str; 16] = [
-    "total",
-    "totals",
-    "grand total",
-    "subtotal",
-    "sum",
-    "overall",
-    "totale",
-    "totaal",
-    "totalt",
-    "summe",
-    "gesamt",
-    "gesamtergebnis",
-    "suma",
-    "итого",
-    "合计",
-    "合計",
-];
+const NULL_WORDS: [&str; 9] = ["na", "n/a", "#n/a", "n.a.", "none", "null", "nil", "missing", "unknown"];
 
-pub(super) fn check(records: &Records, dialect: &Dialect) -> Result<()> {
+/// Whether a word is of the kind that people give to `--null`.
+pub(super) fn is_null_like(word: &str) -> bool {
+    word.chars().all(|sign| " ?-.–—".contains(sign)) || NULL_WORDS.contains(&&*word.trim().to_lowercase())
+}
+
+pub(super) fn check(records: &Records, declared: Declared<'_>, dialect: &Dialect) -> Result<()> {
     let edges = Edges { records, dialect };
     let has_header = !dialect.no_header;
     let faults = [
         (has_header && dialect.skip_rows.is_none()).then(|| edges.data_for_header()),
-        (has_header && dialect.skip_after_header.is_none()).then(|| edges.units()),
-        dialect.skip_footer.is_none().then(|| edges.totals()),
+        (has_header && dialect.skip_after_header.is_none()).then(|| edges.units(declared)),
+        dialect.skip_footer.is_none().then(|| totals::check(records, dialect)),
     ];
     faults.into_iter().flatten().flatten().next().map_or(Ok(()), Err)
 }
@@ -51,27 +42,37 @@ impl Edges<'_> {
         0..self.records.header.len()
     }
 
-    /// The typed forms that the first values of a field share after `skipped` rows, and how many values those are.
-    fn forms_below(&self, field: usize, skipped: usize) -> (Forms, usize) {
+    /// Those of the `possible` forms that the first values of a field share after `skipped` rows, and their number.
+    fn forms_below(&self, field: usize, skipped: usize, possible: Forms) -> (Forms, usize) {
         let cells = self.records.column(field).skip(skipped).take(ROWS_COMPARED);
         let values = cells.filter(|(text, _)| !is_absent(text, self.dialect));
-        values.fold((TYPED, 0), |(shared, count), (text, _)| (forms(text.trim(), shared, self.dialect), count + 1))
+        values.fold((possible, 0), |(shared, count), (text, _)| (forms(text.trim(), shared, self.dialect), count + 1))
     }
 
-    /// Each name is like the values below it. Years beside a name, and the 0, 1, 2 of a data frame, are names.
+    /// Each name is like the values below it. Years beside a name are names unless they are above years, and so are
+    /// the 0, 1, 2 of a data frame unless they are above ints with no index beside them.
     fn data_for_header(&self) -> Option<Error> {
         let names: Vec<_> = self.records.header.iter().map(|name| name.trim()).collect();
         let typed: Vec<_> = self.fields().filter(|&field| standard_forms(names[field]) & TYPED != 0).collect();
         let &first = typed.first()?;
         let whole = |field: usize| names[field].parse::<usize>().ok();
-        let is_year = |&field: &usize| whole(field).is_some_and(|year| (1800..2200).contains(&year));
-        let are_years = typed.len() < names.len() && typed.iter().all(is_year);
-        let are_positions = typed.iter().enumerate().all(|(position, &field)| whole(field) == Some(position));
-        let is_like_values = |field: usize| match self.forms_below(field, 0) {
+        let is_above_years = |&field: &usize| {
+            let values = self.records.column(field).take(ROWS_COMPARED);
+            let values = values.filter(|(text, _)| !is_absent(text, self.dialect));
+            values.map(|(text, _)| if is_year(&text) { 1 } else { -1 }).sum::<i32>() >= 0
+        };
+        let are_years = typed.len() < names.len()
+            && typed.iter().all(|&field| is_year(names[field]))
+            && !typed.iter().all(is_above_years);
+        let has_index = names[0].is_empty();
+        let are_above_ints = typed.iter().all(|&field| self.forms_below(field, 0, NUMBER | INT).0 & INT != 0);
+        let are_positions = typed.iter().enumerate().all(|(position, &field)| whole(field) == Some(position))
+            && (has_index || (typed.len() > 1 && !are_above_ints));
+        let is_like_values = |field: usize| match self.forms_below(field, 0, TYPED) {
             (0, _) | (_, 0) => !typed.contains(&field),
             (shared, _) => is_absent(names[field], self.dialect) || standard_forms(names[field]) & shared != 0,
         };
-        if are_years || (are_positions && typed.len() > 1) || !self.fields().all(is_like_values) {
+        if are_years || are_positions || !self.fields().all(is_like_values) {
             return None;
         }
         let fault = Error::new(format!("{:?} looks like a value, not the name of a column", names[first])).help(
@@ -81,16 +82,25 @@ impl Edges<'_> {
         Some(self.records.file.in_column(self.records.header_offset, first + 1, fault))
     }
 
-    /// The first row has only words, and has them above numbers. One such word beside other text is a stray cell.
-    fn units(&self) -> Option<Error> {
+    /// The first row has only words, and has them above numbers. One such word beside other text is a stray cell,
+    /// as it is in a table of one column unless it has brackets.
+    fn units(&self, declared: Declared<'_>) -> Option<Error> {
         let row: Vec<_> = self.fields().map(|field| self.records.column(field).next()).collect::<Option<_>>()?;
-        let filled: Vec<_> = self.fields().filter(|&field| !is_absent(&row[field].0, self.dialect)).collect();
+        let is_filled = |&field: &usize| !is_absent(&row[field].0, self.dialect) && !is_null_like(&row[field].0);
+        let filled: Vec<_> = self.fields().filter(is_filled).collect();
+        if row.len() == 1 && !row[0].0.trim().starts_with(['(', '[']) {
+            return None;
+        }
         if filled.iter().any(|&field| forms(row[field].0.trim(), TYPED, self.dialect) != 0) {
             return None;
         }
         let is_above_numbers = |&field: &usize| {
-            let (shared, count) = self.forms_below(field, 1);
-            shared & NUMBER != 0 && count > 1 && !row[field].0.trim().starts_with(|sign: char| sign.is_ascii_digit())
+            let (shared, count) = self.forms_below(field, 1, TYPED);
+            let is_text = declared.get(self.records.header[field].trim()).is_some_and(|ty| *scalar(ty) == Type::Text);
+            !is_text
+                && shared & NUMBER != 0
+                && count > 1
+                && !row[field].0.trim().starts_with(|sign: char| sign.is_ascii_digit())
         };
         let (above_numbers, others): (Vec<_>, Vec<_>) = filled.into_iter().partition(is_above_numbers);
         let is_filler = |&field: &usize| !row[field].0.trim().starts_with(char::is_alphanumeric);
@@ -100,32 +110,5 @@ impl Edges<'_> {
         let help = "`--skip-after-header 1` leaves the row out, `--skip-rows 1` makes it the header, \
                     and `--skip-after-header 0` reads it as data";
         Some(self.records.in_field(*offset, field, Error::new(cause).help(help)))
-    }
-
-    /// The last row has numbers and a label such as `Total` that no other row has, or has no label and a sum.
-    fn totals(&self) -> Option<Error> {
-        let grid = self.records.grids.iter().rfind(|grid| grid.rows() > 0)?;
-        let above = self.records.grids.iter().map(|grid| grid.rows()).sum::<usize>() - 1;
-        let cell = |field| grid.cell(grid.rows() - 1, field);
-        let row: Vec<_> = self.fields().map(|field| unquoted(&self.records.file.text, cell(field))).collect();
-        let is_unique = |field: usize| self.records.column(field).take(above).all(|(text, _)| text != row[field]);
-        let is_label = |field: usize| {
-            let label = row[field].trim_matches(|sign: char| !sign.is_alphanumeric()).to_lowercase();
-            TOTALS.contains(&&*label) || (field == 0 && label.starts_with("total "))
-        };
-        let is_sum = |field: usize| {
-            let number = |text: &str| text.trim().replace(',', ".").parse::<f64>().ok();
-            let sum: f64 = self.records.column(field).take(above).filter_map(|(text, _)| number(&text)).sum();
-            number(&row[field]).is_some_and(|total| total != 0.0 && (total - sum).abs() <= 1e-9 * total.abs())
-        };
-        if above < 2 || row.iter().all(|text| standard_forms(text.trim()) & NUMBER == 0) {
-            return None;
-        }
-        let is_unlabelled = above > 2 && row[0].trim().is_empty() && is_unique(0);
-        let field =
-            self.fields().find(|&field| (is_label(field) && is_unique(field)) || (is_unlabelled && is_sum(field)))?;
-        let cause = format!("{:?} makes the last row look like totals, which would be counted as data", row[field]);
-        let help = "`--skip-footer 1` leaves the row out, and `--skip-footer 0` reads it as data";
-        Some(self.records.in_field(cell(field).start, field, Error::new(cause).help(help)))
     }
 }

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use wide::u8x16;
 
-/// Whole records, all of one width. Lines of nothing but spaces and delimiters are left out.
+/// Whole records, all of one width. Lines of nothing but spaces and delimiters are left out, except that a blank
+/// line is a record if the width is one.
 pub(super) struct Grid {
     /// The part of the text that the records take up.
     pub span: Range<usize>,
@@ -50,7 +51,8 @@ impl Grid {
                     break;
                 }
             }
-            if text[record..at - 1].iter().all(|&byte| byte == delimiter || byte.is_ascii_whitespace()) {
+            let is_empty = text[record..at - 1].iter().all(|&byte| byte == delimiter || byte.is_ascii_whitespace());
+            if is_empty && (width != Some(1) || starts.len() - first > 2 || continues_line_end(text, record)) {
                 starts.truncate(first);
                 continue;
             }
@@ -88,6 +90,11 @@ impl Grid {
     fn between(&self, starts: &[u32]) -> Range<usize> {
         self.span.start + starts[0] as usize..self.span.start + starts[1] as usize - 1
     }
+}
+
+/// Whether an offset is within `\r\n`, or the `\r\r\n` that comes of converting line ends twice.
+fn continues_line_end(text: &[u8], at: usize) -> bool {
+    text[..at].ends_with(b"\r") && matches!(text[at..], [b'\n', ..] | [b'\r', b'\n', ..])
 }
 
 /// What is between the quotes of a cell, if it has them. Quotes within it are still doubled.

@@ -3,6 +3,7 @@
 
 mod dates;
 mod delimited;
+mod delimiter;
 mod dialect;
 mod edges;
 mod file;
@@ -15,6 +16,7 @@ mod numbers;
 mod records;
 mod spelling;
 mod table;
+mod totals;
 
 pub(crate) use delimited::Delimited;
 pub(crate) use dialect::Dialect;

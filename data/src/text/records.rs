@@ -28,7 +28,7 @@ impl Records {
         dialect: &Dialect,
         survey: impl Fn(&str, &Grid) -> T + Sync,
     ) -> Result<(Records, Vec<T>)> {
-        let (header_offset, delimiter) = header::find(&file.text, usual, dialect);
+        let (header_offset, delimiter) = header::find(&file, usual, dialect)?;
         let mut records = Records { file, delimiter, header: Vec::new(), header_offset, grids: Vec::new() };
         let body = records.read_header(dialect)?;
 

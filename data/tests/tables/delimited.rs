@@ -171,7 +171,7 @@ fn data_is_not_taken_for_a_header() {
     table().set(Setting::NoHeader).gives(&[r#"column1: string = ["a","b"]"#, "column2: real = [1.5,2.0]"]);
     table().set(Setting::SkipRows(0)).gives(&[r#"a: string = ["b"]"#, "1.5: int = [2]"]);
     csv("land,2020\nPeru,3\n").gives(&[r#"land: string = ["Peru"]"#, "2020: int = [3]"]);
-    csv("0,1\n5,6\n").gives(&["0: int = [5]", "1: int = [6]"]);
+    csv("0,1\n5.5,6\n").gives(&["0: real = [5.5]", "1: int = [6]"]);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod columnar;
 mod delimited;
+mod edges;
 mod folders;
 mod json_lines;
 mod spellings;
@@ -23,7 +24,8 @@ struct Fixture {
 }
 
 fn file(name: &str, contents: impl AsRef<[u8]>) -> Fixture {
-    Fixture { folder: TempDir::new().unwrap(), declared: Vec::new(), nulls: Vec::new(), settings: Vec::new() }.and(name, contents)
+    Fixture { folder: TempDir::new().unwrap(), declared: Vec::new(), nulls: Vec::new(), settings: Vec::new() }
+        .and(name, contents)
 }
 
 impl Fixture {
