@@ -50,12 +50,7 @@ impl Host for Files<'_> {
     fn module(&mut self, path: &ModulePath, importer: &str) -> Result<ModuleSource, HostError> {
         let path = match path {
             ModulePath::File(file) => Path::new(importer).with_file_name(&**file),
-            ModulePath::Library(parts) => {
-                return Err(HostError {
-                    message: format!("there is no library module `{}`", parts.join(".")),
-                    help: Some("to use a file of your own, give its path in quotes: `use \"util.rw\"`".into()),
-                });
-            }
+            ModulePath::Library(parts) => return crate::standard::module(parts),
         };
         let unreadable = |cause| HostError {
             message: format!("cannot read the module {}: {cause}", path.display()),

@@ -29,6 +29,7 @@ mod proofs;
 mod report;
 mod session;
 mod source;
+mod standard;
 mod timings;
 mod whereabouts;
 mod workspace;

@@ -40,7 +40,7 @@ pub const ALL: &[Native] = &[
         let (wanted, found) = (call[0].names(cx)?.concat(), call[1].term(cx)?);
         Err(cx.expected(&wanted, found).into())
     }),
-    Native("_fail", &["message", "...", "help?"], fail),
+    Native("fail", &["message", "...", "help?"], fail),
     Native("_key", &[], |cx, _| {
         let start = cx.terms.int(cx.call_path as i64);
         Ok(cx.positions.clone().into_iter().fold(start, |key, position| cx.prim(Prim::Mix, &[key, position])))

@@ -29,7 +29,7 @@ fn scan(cx: &mut Elaborator, table: &Argument) -> Outcome<((Clause, TermId), Row
     let names = names_in(fields);
     // Plans then read `for sale in sales`, or `for w in weather`.
     let name = cx.terms.term_name(list).cloned().unwrap_or("rows".into());
-    let initial = name.chars().take(1).collect::<String>();
+    let initial = if name.len() > 1 { name.chars().take(1).collect() } else { String::from("x") };
     let (clause, row) = cx.each(list, name.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(&initial));
     Ok((clause, names.into_iter().zip(cx.fields(row)).collect()))
 }
