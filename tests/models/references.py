@@ -178,13 +178,14 @@ def trees(rows):
     )
     options = {"n_estimators": 10, "max_depth": 3, "min_data_in_bin": 1, "verbose": -1}
     boosted = lightgbm.LGBMRegressor(**options).fit(x, y)
+    # For classes, LightGBM only estimates a leaf's rows, from its weight. So no least is set.
     chances = (
-        lightgbm.LGBMClassifier(**options, min_child_samples=20).fit(x, rows.sold).predict_proba(x)
+        lightgbm.LGBMClassifier(**options, min_child_samples=1).fit(x, rows.sold).predict_proba(x)
     )
     yield (
         "boost",
         """let (values, classes) = (boost.fit(Q, N, "units", 10, 3),
-         boost.fit(Q, N, "sold", 10, 3, classify = true))
+         boost.fit(Q, N, "sold", 10, 3, min_leaf = 1, classify = true))
         (values.rmse, -mean(log(boost.probabilities(classes, x)[x.sold]) for x in Q))""",
         [
             metrics.root_mean_squared_error(y, boosted.predict(x)),
@@ -283,7 +284,7 @@ def others(rows):
     )
 
 
-TOLERANCES = {"boost": 0.01, "forest": 0.05, "fm": 0.05, "svm": 1e-5}
+TOLERANCES = {"forest": 0.05, "fm": 0.05, "svm": 1e-5}
 
 
 def write_case(schema, tables, name, code, expected):
