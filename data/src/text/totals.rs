@@ -62,11 +62,16 @@ pub(super) fn check(records: &Records, dialect: &Dialect) -> Option<Error> {
         let unlabelled = || (row > 2 && text(0).trim().is_empty() && is_first_blank()).then_some((0, Label::Blank));
         let (field, label) = labelled.or_else(unlabelled)?;
         // Numbers before a label are keys, and 1, 2, 3 is no sum.
-        let mut readings = (field + 1..width).flat_map(|column| ['.', ','].map(|mark| (column, mark)));
-        let (column, finding) = readings.find_map(|(column, mark)| {
-            number(&text(column), mark)?;
-            Some((column, Suspect { row, field, label }.test(records, column, mark, dialect)?))
-        })?;
+        let finding_in = |column| {
+            let mut marks = ['.', ','].into_iter().filter(|&mark| number(&text(column), mark).is_some());
+            Some((column, marks.find_map(|mark| Suspect { row, field, label }.test(records, column, mark, dialect))?))
+        };
+        let (column, finding) = (field + 1..width).find_map(finding_in)?;
+        // With no label, one sum among several values is chance, in a row whose first value is missing.
+        if label == Label::Blank {
+            let filled = || (1..width).filter(|&column| !is_absent(&text(column), dialect));
+            (2 * filled().filter_map(finding_in).count() >= filled().count()).then_some(())?;
+        }
         let (kind, fix) = match finding {
             Finding::Totals => ("totals", format!("`--skip-footer {}` leaves out the rows from here on", rows - row)),
             Finding::Subtotals => ("one of several subtotals", "remove these rows from the file".to_owned()),

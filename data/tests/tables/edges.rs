@@ -36,7 +36,11 @@ fn totals_are_found_by_their_numbers() {
     ] {
         csv(table).is_refused(&[option, "--skip-footer 0"]);
     }
-    for table in ["s,x\nUp,2009\nHer,2013\nTotal Recall,1990\n", "n,s,x\n1,a,5\n2,b,7\n3,sum,2\n"] {
+    for table in [
+        "s,x\nUp,2009\nHer,2013\nTotal Recall,1990\n",
+        "n,s,x\n1,a,5\n2,b,7\n3,sum,2\n",
+        "k,n,s,x\n7,1,a,4\n8,2,b,9\n9,2,c,1\n,5,d,3\n",
+    ] {
         assert_eq!(csv(table).read(|_| true).unwrap(), csv(table).set(Setting::SkipFooter(0)).read(|_| true).unwrap());
     }
 }
