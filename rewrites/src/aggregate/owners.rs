@@ -138,13 +138,15 @@ impl Rewriter<'_> {
         if parts.iter().filter(|part| !of_row.contains(part)).map(work).sum::<f64>() < LEAST_WORK {
             return None;
         }
-        // The loops between the scan and the term are further dimensions of the table.
+        // The loops between the scan and the term are further dimensions of the table. So are those over features around
+        // the scan, since a shared scan moves them inside itself, where the table would be made for each row.
+        let features = self.feature_variables(term, &scan.rows);
         let mut inner = self
             .terms
             .free(term)
             .iter()
             .copied()
-            .filter(|var| !scan.rows.contains(var) && !scan.outer.contains(var))
+            .filter(|var| !scan.rows.contains(var) && (!scan.outer.contains(var) || features.contains(var)))
             .collect_vec();
         let count = self.terms.add(Op::Rows(owner.table), &[]);
         let cells: f64 =
