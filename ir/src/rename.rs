@@ -10,7 +10,8 @@ pub(crate) fn with_unique_binders(terms: &mut Terms, root: TermId) -> TermId {
 }
 
 fn hot_terms(terms: &Terms, root: TermId) -> Vec<TermId> {
-    terms.reachable_through(root, |term| *terms.op(term) != Op::Mark(Mark::Cold))
+    let is_hot = |term| *terms.op(term) != Op::Mark(Mark::Cold);
+    terms.reachable_through(root, is_hot).into_iter().filter(|&term| is_hot(term)).collect()
 }
 
 type Renaming = Vec<(Var, Var)>;
@@ -36,7 +37,6 @@ impl Renamer<'_> {
             return renamed;
         }
         let Node { op, args } = self.terms.node(term).clone();
-        let cold = if op == Op::Mark(Mark::Cold) { Some(term) } else { cold };
         let binders = op.binders();
         let (mut inner, mut fresh, mut operands) = (key.1.clone(), Vec::new(), Vec::new());
         for (at, &arg) in args.iter().enumerate() {
@@ -48,6 +48,8 @@ impl Renamer<'_> {
                 inner.push((old, new));
                 fresh.push(new);
             }
+            // A fallback is known by its user. One that two users shared would be computed before both.
+            let cold = if *self.terms.op(arg) == Op::Mark(Mark::Cold) { Some(term) } else { cold };
             operands.push(self.rename(arg, &inner, cold));
         }
         let renamed = self.terms.in_place_of(term, |terms| match op.with_binders(&fresh) {

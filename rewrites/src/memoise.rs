@@ -1,7 +1,7 @@
 //! A costly term that placement cannot hoist, because it depends on an inner loop's position, goes in a table that
 //! placement can.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use rw_ir::{Clause, Mark, Op, Risk, Role, TermId, Var};
 
 use crate::Rewriter;
@@ -22,28 +22,32 @@ struct Level {
     turns: f64,
 }
 
-type Memo = FxHashMap<(TermId, Vec<Var>), TermId>;
+struct Memo {
+    done: FxHashMap<(TermId, Vec<Var>), TermId>,
+    /// Only these get tables. A fallback is entered all the same, or it would keep a second copy of each that it reads.
+    hot: FxHashSet<TermId>,
+}
 
 impl Rewriter<'_> {
     pub fn memoise(&mut self, root: TermId) -> TermId {
-        let result = self.memoise_within(root, &[], &mut Memo::default());
+        let result = self.memoise_within(root, &[], &mut Memo { done: FxHashMap::default(), hot: self.hot_terms(root) });
         self.rewritten.clear();
         result
     }
 
     fn memoise_within(&mut self, term: TermId, around: &[Level], memo: &mut Memo) -> TermId {
-        if !self.terms.loops(term) || *self.terms.op(term) == Op::Mark(Mark::Cold) {
+        if !self.terms.loops(term) {
             return term;
         }
         // Placement takes the term out of the loops inside the last one that it depends on.
         let around =
             &around[..around.iter().rposition(|level| self.terms.mentions(term, level.var)).map_or(0, |at| at + 1)];
         let key = (term, around.iter().map(|level| level.var).collect());
-        if let Some(&done) = memo.get(&key) {
+        if let Some(&done) = memo.done.get(&key) {
             return done;
         }
         let result = match self.table_for(term, around) {
-            Some((outside, vars)) if !self.is_wrapping(term) => {
+            Some((outside, vars)) if memo.hot.contains(&term) && !self.is_wrapping(term) => {
                 let inside = vars.iter().map(|&var| Level { var, turns: self.trips(var) });
                 let levels: Vec<_> = around[..outside].iter().copied().chain(inside).collect();
                 let element = self.memoise_within(term, &levels, memo);
@@ -51,16 +55,16 @@ impl Rewriter<'_> {
             }
             _ => self.memoise_operands(term, around, memo),
         };
-        memo.insert(key, result);
+        memo.done.insert(key, result);
         self.rewritten.insert(term, result);
         result
     }
 
     /// Whether a term is only a wrapping for its parts, which are better tabulated by themselves.
     fn is_wrapping(&self, term: TermId) -> bool {
-        let is_constructor =
-            matches!(self.terms.op(term), Op::If | Op::Tuple | Op::Record(_) | Op::Entry | Op::List(_));
-        (is_constructor && !self.terms.ty(term).is_scalar()) || self.is_quick(term)
+        let op = self.terms.op(term);
+        let is_constructor = matches!(op, Op::If | Op::Tuple | Op::Record(_) | Op::Entry | Op::List(_));
+        (is_constructor && !self.terms.ty(term).is_scalar()) || *op == Op::Mark(Mark::Cold) || self.is_quick(term)
     }
 
     /// A short list, or a fold with only tests, takes no longer to make than to read back.
