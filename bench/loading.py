@@ -35,6 +35,10 @@ def text(value: str) -> Column:
     return Column(value, f'(if {cell} > "m5" then 1 else 0)', "({} > 'm5')::int")
 
 
+def moment(value: str) -> Column:
+    return Column(value, "real(day(r.{}))", "day({})")
+
+
 def sometimes(value: str) -> str:
     return f"if(hash(i, 'gap') % 5 = 0, null, {value})"
 
@@ -42,11 +46,17 @@ def sometimes(value: str) -> str:
 SMALL, LARGE = "(hash(i, 1) % 1000)::int", "(hash(i, 2) % 1000000000000)::bigint"
 PRICE, FRACTION = "(hash(i, 3) % 100000) / 100", "(hash(i, 4) % 1000000007) / 1000000007"
 FEW, MANY = "'m' || (hash(i, 5) % 50) || ' street'", "'m' || hash(i, 6)"
+SPEECH = """'m' || (hash(i, 7) % 50) || ', the "long" one'"""
+SECOND = "timestamp '2000-01-01' + to_seconds((hash(i, 8) % 1000000000)::bigint)"
+DAY = "date '2000-01-01' + (hash(i, 9) % 9000)::int"
+QUOTED = "quoted cells"
 TABLES = {
     "numbers": [number(value) for value in (SMALL, LARGE, PRICE, FRACTION)],
     "text with few values": [text(FEW)],
     "text with many values": [text(MANY)],
     "missing values": [number(sometimes(SMALL)), number(sometimes(PRICE)), text(sometimes(FEW))],
+    "timestamps": [moment(SECOND), moment(DAY)],
+    QUOTED: [number(SMALL), number(PRICE), text(FEW), text(SPEECH)],
 }
 
 
@@ -58,7 +68,8 @@ def file_of(table: str, ending: str) -> Path:
         draft = path.with_suffix(".draft")
         columns = ", ".join(f"{column.value} c{at}" for at, column in enumerate(TABLES[table]))
         rows = f"select {columns} from range({ROWS}) positions(i)"
-        duckdb.execute(f"copy ({rows}) to ? (format {ending})", [str(draft)])
+        quoting = ", force_quote *" if table == QUOTED else ""
+        duckdb.execute(f"copy ({rows}) to ? (format {ending}{quoting})", [str(draft)])
         draft.rename(path)
     return path
 
@@ -104,7 +115,10 @@ def main() -> None:
     parser.add_argument("--only", choices=FORMATS, help="one format, instead of both")
     arguments = parser.parse_args()
     rw, endings = arguments.rw.resolve(), [arguments.only] if arguments.only else FORMATS
-    rows = [compare(rw, table, ending) for ending in endings for table in TABLES]
+    files = [(table, ending) for ending in endings for table in TABLES]
+    rows = [
+        compare(rw, table, ending) for table, ending in files if ending == "csv" or table != QUOTED
+    ]
     print_table(["measure", "rw", "against", "result", "target", "met"], rows)
 
 
