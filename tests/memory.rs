@@ -69,6 +69,32 @@ fn every_kind_of_column_streams_from_a_folder_of_odd_row_groups() {
 }
 
 #[test]
+fn the_keys_of_a_partitioned_folder_stream_with_its_files() {
+    let program = "table t\n(sum({r.city: r.x * r.year} for r in t), sum({r.year: r.y ?? 1.0} for r in t))";
+    let folder = Folder::with(&[("main.rw", program)]);
+    let parts = [("2012/city=a", 0..150_001), ("2012/city=b", 150_001..150_001), ("2013/city=NULL", 150_001..ROWS)];
+    for (keys, rows) in parts {
+        write_rows(&folder, &format!("t/year={keys}/0.parquet"), rows, 33_331);
+    }
+    assert_streams_alike(&folder);
+}
+
+#[test]
+fn the_text_of_a_file_counts_though_its_columns_are_not_used() {
+    let long = "x".repeat(1000);
+    let files = [
+        ("t.csv", format!("a,b\n{}", format!("1,{long}\n").repeat(2000))),
+        ("t.csv", format!("a,b\n{}", "1,x\n".repeat(100_000))),
+        ("t/k=1/0.jsonl", format!("{{\"b\": \"{long}\"}}\n").repeat(2000)),
+    ];
+    for (name, text) in files {
+        let folder = Folder::with(&[("main.rw", "table t\nlen(t) > 0"), (name, &text)]);
+        folder.rw("run main.rw --memory-limit 1MB").fails(1, &["loading the table `t`", "held whole"]);
+        assert_eq!(folder.rw("run main.rw --memory-limit 3MB").prints().trim(), "true");
+    }
+}
+
+#[test]
 fn a_vectorised_sum_streams_from_one_row_group() {
     assert_streams_alike(&with_table("sum(r.x * r.x + r.x for r in t)"));
 }

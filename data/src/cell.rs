@@ -48,11 +48,13 @@ fn parse_whole_decimal(word: &str) -> Option<i64> {
     word.trim_end_matches('0').strip_suffix('.')?.parse().ok()
 }
 
-fn parse_date(word: &str) -> Option<i64> {
+#[inline]
+pub(crate) fn parse_date(word: &str) -> Option<i64> {
     parse_timestamp(word).filter(|_| word.len() == "2013-01-31".len()).map(|time| time / MICROSECONDS_PER_DAY)
 }
 
 /// ISO 8601 also allows `20130131`, which here is a number.
+#[inline]
 pub(crate) fn parse_timestamp(word: &str) -> Option<i64> {
     matches!(word.as_bytes(), [_, _, _, _, b'-', ..]).then(|| iso_timestamp(word))?
 }

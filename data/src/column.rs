@@ -137,6 +137,8 @@ impl<'a> Writer<'a> {
         Writer { storage: schema.storage, slots, unplaced }
     }
 
+    /// Inlined, since most callers know the kind of cell.
+    #[inline(always)]
     pub fn push(&mut self, cell: Cell<'_>) {
         match cell {
             Cell::Missing if self.storage == Storage::Bits => self.unplaced.bits.append(false),
@@ -151,6 +153,12 @@ impl<'a> Writer<'a> {
             self.rest()[0] = self.unplaced.text.len() as i64;
         }
         self.advance(1, !matches!(cell, Cell::Missing));
+    }
+
+    /// Adds to the start of the string that is pushed next.
+    #[inline]
+    pub fn begin_text(&mut self, piece: &str) {
+        self.unplaced.text.push_str(piece);
     }
 
     pub fn text_bytes(&self) -> usize {
@@ -191,10 +199,12 @@ impl<'a> Writer<'a> {
         }
     }
 
+    #[inline(always)]
     fn rest<T: Pod>(&mut self) -> &mut [T] {
         &mut cast_slice_mut(self.slots)[self.unplaced.rows..]
     }
 
+    #[inline(always)]
     fn advance(&mut self, rows: usize, present: bool) {
         self.unplaced.rows += rows;
         if let Some(valid) = &mut self.unplaced.valid {

@@ -153,6 +153,10 @@ impl Source for Partitioned {
         self.lengths.clone()
     }
 
+    fn text_bytes(&self) -> usize {
+        self.files.text_bytes()
+    }
+
     fn columns(&self) -> &[ColumnSchema] {
         &self.columns
     }

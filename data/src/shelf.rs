@@ -51,6 +51,11 @@ impl Origin {
         let files = paths.iter().map(|path| (path.clone(), version(path))).collect();
         Origin { files, declared: declared.to_vec(), dialect: dialect.clone() }
     }
+
+    /// The size of the files.
+    pub fn bytes(&self) -> usize {
+        self.files.iter().flat_map(|(_, version)| version).map(|version| version.bytes as usize).sum()
+    }
 }
 
 type Shelved = (Origin, Arc<Table>);

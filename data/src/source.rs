@@ -18,6 +18,11 @@ pub(crate) trait Source: Send + Sync {
         vec![self.rows()]
     }
 
+    /// The memory that the text of its files takes while it is open.
+    fn text_bytes(&self) -> usize {
+        0
+    }
+
     fn columns(&self) -> &[ColumnSchema];
 
     /// Why a column cannot be read until an option or a declaration says how.

@@ -48,6 +48,8 @@ pub struct Tables {
     budget: Budget,
     /// For the columns that have been asked for whole.
     leases: RefCell<FxHashMap<ColumnId, Lease>>,
+    /// For the text of the open tables.
+    texts: Vec<Lease>,
     account: Arc<Mutex<Account>>,
 }
 
@@ -68,6 +70,7 @@ impl Tables {
             spent: Cell::default(),
             budget,
             leases,
+            texts: Vec::new(),
             account,
         })
     }
@@ -83,7 +86,7 @@ impl Tables {
         Tables { control: control.clone(), ..self }
     }
 
-    /// Its columns, and the runs that share its [budget](Tables::budget), may then take this many bytes in all.
+    /// Its text files, its columns, and the runs that share its [budget](Tables::budget), may then take this many bytes in all.
     pub fn limited(self, bytes: u64) -> Tables {
         Tables { budget: Budget::new(bytes.try_into().unwrap_or(usize::MAX)), ..self }
     }
@@ -116,7 +119,17 @@ impl Tables {
             })
         };
         let open = || with_partitions(&root, &paths, Declared(declared), open_files);
+        let refusal = || {
+            let help =
+                "a text file is held whole; raise `--memory-limit`, or save the table as Parquet, which is streamed";
+            no_memory(name, &self.budget).help(help)
+        };
+        // Text that is too large even as it is stored is refused before it is read.
+        let is_text = matches!(format, Format::Delimited(_) | Format::JsonLines);
+        let mut lease = self.budget.take(if is_text { origin.bytes() } else { 0 }).ok_or_else(refusal)?;
         let table = self.shelf.get_or_open(name, origin, || self.decoding(open))?;
+        lease.resize(table.source.text_bytes()).ok_or_else(refusal)?;
+        self.texts.push(lease);
         Ok(self.add(name, table))
     }
 

@@ -1,6 +1,7 @@
 //! Arrow IPC files and streams, which are read whole: their columns need no decoding.
 
-use std::fs::File;
+use std::fs::{self, File};
+use std::io::{BufReader, Cursor, Read, Seek};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
@@ -8,7 +9,7 @@ use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_schema::{ArrowError, Fields};
 
-use super::{ColumnarFile, Visit};
+use super::{ColumnarFile, Visit, wide_ints};
 use crate::error::{Error, Result};
 
 /// How each message of a stream starts, and the empty message that ends it.
@@ -27,14 +28,18 @@ impl ColumnarFile for ArrowFile {
             |cause: ArrowError| Error::damaged(path, format!("cannot read this as an Arrow IPC file: {cause}"));
         let file = File::open(path).map_err(|cause| Error::in_file(path, cause))?;
         let length = file.metadata().map_err(|cause| Error::in_file(path, cause))?.len();
-        let reader: Box<dyn RecordBatchReader> = if bytes_at(&file, 0) != Some(MESSAGE_START) {
-            Box::new(FileReader::try_new(file, None).map_err(unreadable)?)
-        } else if bytes_at(&file, length.saturating_sub(STREAM_END.len() as u64)) == Some(STREAM_END) {
-            Box::new(StreamReader::try_new_buffered(file, None).map_err(unreadable)?)
-        } else {
-            // A stream that is cut between two batches would pass for a shorter one.
+        let is_stream = bytes_at(&file, 0) == Some(MESSAGE_START);
+        // A stream that is cut between two batches would pass for a shorter one.
+        if is_stream && bytes_at(&file, length.saturating_sub(STREAM_END.len() as u64)) != Some(STREAM_END) {
             return Err(Error::damaged(path, "this Arrow stream lacks the mark of its end"));
-        };
+        }
+        let reader = reader(file, is_stream).or_else(|cause| {
+            match fs::read(path).ok().and_then(|bytes| wide_ints::relabelled(bytes, is_stream)) {
+                Some(bytes) => reader(Cursor::new(bytes), is_stream),
+                None => Err(cause),
+            }
+        });
+        let reader = reader.map_err(unreadable)?;
         let fields = reader.schema().fields().clone();
         let batches = reader.map(|batch| batch.map_err(unreadable)).collect::<Result<Vec<_>>>()?;
         Ok(ArrowFile { fields, lengths: batches.iter().map(RecordBatch::num_rows).collect(), batches })
@@ -55,6 +60,16 @@ impl ColumnarFile for ArrowFile {
     fn read(&self, position: usize, group: usize, visit: Visit<'_>) -> Result<()> {
         visit(self.batches[group].column(position))
     }
+}
+
+fn reader(
+    source: impl Read + Seek + 'static,
+    is_stream: bool,
+) -> std::result::Result<Box<dyn RecordBatchReader>, ArrowError> {
+    Ok(match is_stream {
+        true => Box::new(StreamReader::try_new(BufReader::new(source), None)?),
+        false => Box::new(FileReader::try_new(source, None)?),
+    })
 }
 
 fn bytes_at<const N: usize>(file: &File, offset: u64) -> Option<[u8; N]> {

@@ -5,6 +5,7 @@ mod flat;
 mod ipc;
 mod nested;
 mod parquet;
+mod wide_ints;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};

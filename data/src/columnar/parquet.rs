@@ -77,7 +77,7 @@ impl ParquetFile {
                     remaining -= batch.num_rows();
                     Ok(batch.column(0).clone())
                 }
-                Some(Err(cause)) => Err(unreadable(&path, cause)),
+                Some(Err(cause)) => Err(undecodable(&path, cause)),
                 _ => miscounted(),
             })
         })))
@@ -103,6 +103,18 @@ fn with_wide_timestamps(metadata: ArrowReaderMetadata) -> parquet::errors::Resul
     }
     let options = ArrowReaderOptions::new().with_schema(Schema::new(fields).into());
     ArrowReaderMetadata::try_new(metadata.metadata().clone(), options)
+}
+
+/// DuckDB can write 33-bit differences between 32-bit ints, which the decoder refuses, and tells of only in words.
+fn undecodable(path: &Path, cause: impl Display) -> Error {
+    let fault = unreadable(path, cause);
+    if !["'min_delta' too large", "Invalid delta bit width"].iter().any(|words| fault.message.contains(words)) {
+        return fault;
+    }
+    Error::in_file(path, "a column of ints is stored as differences that are wider than its type").help(
+        "DuckDB writes such 32-bit columns with `PARQUET_VERSION v2`; write the file without that option, or cast the \
+         column to BIGINT. A file from elsewhere may be damaged",
+    )
 }
 
 fn unreadable(path: &Path, cause: impl Display) -> Error {

@@ -40,8 +40,8 @@ pub(super) fn patterns(forms: Forms) -> impl Iterator<Item = (Forms, &'static st
 
 pub(super) fn forms(word: &str, possible: Forms, given: Option<&str>) -> Forms {
     let given = given.filter(|pattern| possible & GIVEN_DATE != 0 && parse(word, pattern).is_some());
-    let found = if parse_timestamp(word).is_some() {
-        TIMESTAMP | form_if(word.len() == "2013-01-31".len(), DATE)
+    let found = if let Some(found) = iso_forms(word) {
+        found
     } else if word.len() >= "1/1/13".len() {
         let fits = |&(_, pattern): &(Forms, &str)| is_plausible(word, pattern) && parse(word, pattern).is_some();
         patterns(possible).filter(fits).map(|(form, _)| form).sum()
@@ -51,6 +51,12 @@ pub(super) fn forms(word: &str, possible: Forms, given: Option<&str>) -> Forms {
     let found = found | form_if(given.is_some(), GIVEN_DATE);
     let has_time = || word.contains(':') || given.is_some_and(|pattern| pattern.contains("%H"));
     found | form_if(found != 0 && !has_time(), DAY_ONLY)
+}
+
+/// The forms of a date or timestamp in ISO 8601.
+#[inline]
+pub(super) fn iso_forms(word: &str) -> Option<Forms> {
+    parse_timestamp(word).map(|_| TIMESTAMP | form_if(word.len() == "2013-01-31".len(), DATE | DAY_ONLY))
 }
 
 /// `1.2.13` is more likely a version.

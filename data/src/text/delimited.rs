@@ -8,13 +8,13 @@ use rw_ir::{ColumnSchema, Type};
 
 use super::file::TextFile;
 use super::forms::{Forms, forms};
-use super::grid::{Grid, unquoted};
-use super::infer::{self, Evidence, Reading, is_absent};
+use super::grid::{Grid, inside_quotes, undouble, unquoted};
+use super::infer::{self, Evidence, Reading, is_absent, is_surely_present};
 use super::records::Records;
 use super::spelling::Spelling;
 use super::table::{Chunks, TextTable, Visit, Word, convert, in_cell};
 use super::{Dialect, edges};
-use crate::cell::Cell;
+use crate::cell::{Cell, parse_date, parse_timestamp};
 use crate::column::Writer;
 use crate::error::{Error, Result};
 use crate::source::{Declared, scalar};
@@ -40,7 +40,7 @@ impl Delimited {
         is_kept[0] |= !is_kept.contains(&true);
         let texts: Vec<_> = texts.into_iter().zip(&is_kept).filter_map(|(file, kept)| kept.then_some(file)).collect();
         let read = |file| {
-            let (records, surveys) = Records::read(file, usual, dialect, survey)?;
+            let (records, surveys) = Records::read(file, usual, declared, dialect, survey)?;
             edges::check(&records, declared, dialect).map(|()| (records, surveys))
         };
         let (files, surveys): (Vec<_>, Vec<_>) = in_parallel(texts.into_par_iter().map(read))?.into_iter().unzip();
@@ -66,6 +66,28 @@ impl Delimited {
         Ok(TextTable::new(table, &lengths, columns))
     }
 
+    /// Pushes the cells of one column of a grid. `quick` gets the text within any quotes, and whether there are some.
+    /// It gives the values that need none of the tests of `push`.
+    #[inline(always)]
+    fn push_all<'a>(
+        &self,
+        (file, grid): (&'a TextFile, &Grid),
+        (column, reading): (&ColumnSchema, &Reading),
+        writer: &mut Writer<'_>,
+        quick: impl Fn(&'a str, bool, &mut Writer<'_>) -> Option<Cell<'a>>,
+    ) -> Result<()> {
+        for cell in grid.column(reading.field) {
+            let inside = inside_quotes(file.text.as_bytes(), cell.clone());
+            let is_quoted = inside.is_some();
+            match quick(&file.text[inside.unwrap_or(cell.clone())], is_quoted, writer) {
+                Some(value) => writer.push(value),
+                None => self.push((file, cell), (column, reading), writer)?,
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
     fn push(
         &self,
         (file, cell): (&TextFile, Range<usize>),
@@ -100,22 +122,33 @@ impl Chunks for Delimited {
         let (file, grid) = (&self.files[file].file, &self.files[file].grids[grid]);
         for (&(position, column), writer) in columns.iter().zip(writers) {
             let reading = &self.readings[position];
-            // A number that stands alone in its cell needs none of the tests of `push`.
+            let (cells, how) = ((file, grid), (column, reading));
             let is_plain = reading.spelling == Spelling::Standard && self.dialect.nulls.is_empty();
-            let plain_type = is_plain.then(|| scalar(&column.ty));
-            for cell in grid.column(reading.field) {
-                let number = match plain_type {
-                    Some(Type::Int) => file.text[cell.clone()].parse().ok().map(Cell::Int),
-                    Some(Type::Real) => file.text[cell.clone()].parse().ok().map(Cell::Real),
-                    _ => None,
-                };
-                match number {
-                    Some(number) => writer.push(number),
-                    None => self.push((file, cell), (column, reading), writer)?,
+            // Each type has a loop of its own.
+            match is_plain.then(|| scalar(&column.ty)) {
+                Some(Type::Int) => self.push_all(cells, how, writer, |word, _, _| word.parse().ok().map(Cell::Int)),
+                Some(Type::Real) => self.push_all(cells, how, writer, |word, _, _| word.parse().ok().map(Cell::Real)),
+                Some(Type::Date) => self.push_all(cells, how, writer, |word, _, _| parse_date(word).map(Cell::Int)),
+                Some(Type::Timestamp) => {
+                    self.push_all(cells, how, writer, |word, _, _| parse_timestamp(word).map(Cell::Int))
                 }
-            }
+                Some(Type::Text) if !reading.padded && !file.is_flawed() => {
+                    self.push_all(cells, how, writer, |text, is_quoted, writer| {
+                        is_surely_present(text.as_bytes()).then(|| {
+                            Cell::Text(if is_quoted { undouble(text, |piece| writer.begin_text(piece)) } else { text })
+                        })
+                    })
+                }
+                _ => self.push_all(cells, how, writer, |_, _, _| None),
+            }?;
         }
         Ok(())
+    }
+
+    fn bytes(&self) -> usize {
+        let of_file =
+            |records: &Records| records.file.text.len() + records.grids.iter().map(Grid::bytes).sum::<usize>();
+        self.files.iter().map(of_file).sum()
     }
 
     fn spelling(&self, position: usize) -> &Spelling {

@@ -1,19 +1,23 @@
-//! Lines at the edges of a table that are not what their place says: data for a header, units, and totals.
+//! Lines at the edges of a table that are not what their place says: data for a header, units, totals, and blank lines.
 //!
 //! These change the rows, so they are errors whichever columns are used. An option that covers the line ends the doubt.
+
+use std::borrow::Cow;
 
 use rw_ir::Type;
 
 use super::forms::{Forms, INT, NUMBER, TYPED, forms, standard_forms};
+use super::grid::Grid;
 use super::header::is_year;
 use super::infer::is_absent;
 use super::records::Records;
 use super::{Dialect, totals};
 use crate::error::{Error, Result};
-use crate::source::{Declared, scalar};
+use crate::source::{Declared, is_optional, scalar};
 
 /// So many rows show what a column holds.
 const ROWS_COMPARED: usize = 100;
+const DASHES: [char; 6] = ['-', '–', '—', '−', '=', '_'];
 const NULL_WORDS: [&str; 9] = ["na", "n/a", "#n/a", "n.a.", "none", "null", "nil", "missing", "unknown"];
 
 /// Whether a word is of the kind that people give to `--null`.
@@ -26,10 +30,32 @@ pub(super) fn check(records: &Records, declared: Declared<'_>, dialect: &Dialect
     let has_header = !dialect.no_header;
     let faults = [
         (has_header && dialect.skip_rows.is_none()).then(|| edges.data_for_header()),
-        (has_header && dialect.skip_after_header.is_none()).then(|| edges.units(declared)),
+        (has_header && dialect.skip_after_header.is_none())
+            .then(|| edges.units(declared).or_else(|| edges.dashes(declared))),
         dialect.skip_footer.is_none().then(|| totals::check(records, dialect)),
     ];
     faults.into_iter().flatten().flatten().next().map_or(Ok(()), Err)
+}
+
+/// Whether the blank lines that end a table of one column are missing values, as DuckDB and Polars write them, rather
+/// than what an editor left.
+pub(super) fn are_missing(blanks: &Grid, records: &Records, declared: Declared<'_>, dialect: &Dialect) -> Result<bool> {
+    let name = records.header[0].trim();
+    let mut cells = records.grids.iter().flat_map(|grid| grid.column(0));
+    match declared.get(name) {
+        _ if dialect.skip_footer == Some(0) => Ok(true),
+        Some(ty) if is_optional(ty) => Ok(true),
+        _ if cells.any(|cell| records.file.text[cell].trim().is_empty()) => Ok(true),
+        Some(_) => Ok(false),
+        None => {
+            let fault =
+                Error::new("this blank line may be a missing value, or only the end of the file").help(format!(
+                    "remove it, or declare the column's type after the table's name: one like `{{ {name}: real }}` \
+                 leaves it out, and one like `{{ {name}: real? }}` makes it missing, as does `--skip-footer 0`"
+                ));
+            Err(records.in_field(blanks.span.start, 0, fault))
+        }
+    }
 }
 
 struct Edges<'a> {
@@ -82,10 +108,44 @@ impl Edges<'_> {
         Some(self.records.file.in_column(self.records.header_offset, first + 1, fault))
     }
 
+    fn first_row(&self) -> Option<Vec<(Cow<'_, str>, usize)>> {
+        self.fields().map(|field| self.records.column(field).next()).collect()
+    }
+
+    fn is_declared_text(&self, field: usize, declared: Declared<'_>) -> bool {
+        declared.get(self.records.header[field].trim()).is_some_and(|ty| *scalar(ty) == Type::Text)
+    }
+
+    /// The first row has dashes and no value: it underlines the header, or says that the columns have no units. Dashes
+    /// that come again below stand for missing values, and so does a short one in a lone column of text.
+    fn dashes(&self, declared: Declared<'_>) -> Option<Error> {
+        let row = self.first_row()?;
+        let is_dash =
+            |word: &str| word.contains(DASHES) && word.chars().all(|sign| DASHES.contains(&sign) || sign == ':');
+        let filled = self.fields().filter(|&field| !is_absent(&row[field].0, self.dialect));
+        let (dashes, others): (Vec<_>, Vec<_>) = filled.partition(|&field| is_dash(row[field].0.trim()));
+        let &field = dashes.iter().find(|&&field| !self.is_declared_text(field, declared))?;
+        let (dash, offset) = (row[field].0.trim(), row[field].1);
+        let comes_again =
+            |field| self.records.column(field).skip(1).take(ROWS_COMPARED).any(|(text, _)| text.trim() == dash);
+        if !others.iter().all(|&field| is_null_like(&row[field].0))
+            || (row.len() == 1 && dash.chars().count() < "---".len() && self.forms_below(field, 1, TYPED).0 == 0)
+            || self.fields().any(comes_again)
+        {
+            return None;
+        }
+        let cause = format!("this row has {dash:?} and no value, so it looks like units or a line under the header");
+        let help = format!(
+            "`--skip-after-header 1` leaves the row out, `--null={dash}` reads it as missing values, \
+             and `--skip-after-header 0` as text"
+        );
+        Some(self.records.in_field(offset, field, Error::new(cause).help(help)))
+    }
+
     /// The first row has only words, and has them above numbers. One such word beside other text is a stray cell,
     /// as it is in a table of one column unless it has brackets.
     fn units(&self, declared: Declared<'_>) -> Option<Error> {
-        let row: Vec<_> = self.fields().map(|field| self.records.column(field).next()).collect::<Option<_>>()?;
+        let row = self.first_row()?;
         let is_filled = |&field: &usize| !is_absent(&row[field].0, self.dialect) && !is_null_like(&row[field].0);
         let filled: Vec<_> = self.fields().filter(is_filled).collect();
         if row.len() == 1 && !row[0].0.trim().starts_with(['(', '[']) {
@@ -96,8 +156,7 @@ impl Edges<'_> {
         }
         let is_above_numbers = |&field: &usize| {
             let (shared, count) = self.forms_below(field, 1, TYPED);
-            let is_text = declared.get(self.records.header[field].trim()).is_some_and(|ty| *scalar(ty) == Type::Text);
-            !is_text
+            !self.is_declared_text(field, declared)
                 && shared & NUMBER != 0
                 && count > 1
                 && !row[field].0.trim().starts_with(|sign: char| sign.is_ascii_digit())

@@ -53,6 +53,10 @@ impl TextFile {
         Ok(TextFile { path: path.to_owned(), text, flawed })
     }
 
+    pub fn is_flawed(&self) -> bool {
+        self.flawed.is_some()
+    }
+
     /// What is wrong with a part of the text, if the file's bytes there were not text.
     pub fn flaw(&self, part: &str) -> Option<Error> {
         let encoding = self.flawed?.name();

@@ -76,6 +76,10 @@ impl Grid {
         self.starts.len() / (self.width + 1)
     }
 
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.starts)
+    }
+
     /// The place of a cell, with its quotes.
     pub fn cell(&self, row: usize, field: usize) -> Range<usize> {
         self.between(&self.starts[row * (self.width + 1) + field..])
@@ -98,21 +102,35 @@ fn continues_line_end(text: &[u8], at: usize) -> bool {
 }
 
 /// What is between the quotes of a cell, if it has them. Quotes within it are still doubled.
-#[inline]
+#[inline(always)]
 pub(super) fn inside_quotes(text: &[u8], cell: Range<usize>) -> Option<Range<usize>> {
-    let bytes = &text[cell.clone()];
-    let opening = bytes.iter().position(|&byte| byte != b' ').filter(|&at| bytes[at] == b'"')?;
-    Some(cell.start + opening + 1..cell.start + bytes.iter().rposition(|&byte| byte == b'"')?)
+    match &text[cell.clone()] {
+        [b'"', .., b'"'] => Some(cell.start + 1..cell.end - 1),
+        bytes @ [b'"' | b' ', ..] => {
+            let opening = bytes.iter().position(|&byte| byte != b' ').filter(|&at| bytes[at] == b'"')?;
+            Some(cell.start + opening + 1..cell.start + bytes.iter().rposition(|&byte| byte == b'"')?)
+        }
+        _ => None,
+    }
+}
+
+/// Gives `take` the text between a cell's quotes up to its last doubled quote, undoubled, and returns the rest.
+#[inline(always)]
+pub(super) fn undouble(mut inside: &str, mut take: impl FnMut(&str)) -> &str {
+    while let Some(quote) = memchr::memchr(b'"', inside.as_bytes()) {
+        take(&inside[..=quote]);
+        inside = inside.get(quote + 2..).unwrap_or_default();
+    }
+    inside
 }
 
 /// The text that a cell stands for.
 #[inline]
 pub(super) fn unquoted(text: &str, cell: Range<usize>) -> Cow<'_, str> {
-    match inside_quotes(text.as_bytes(), cell.clone()).map(|inside| &text[inside]) {
-        Some(inside) if memchr::memchr(b'"', inside.as_bytes()).is_some() => inside.replace("\"\"", "\"").into(),
-        Some(inside) => inside.into(),
-        None => text[cell].into(),
-    }
+    let Some(inside) = inside_quotes(text.as_bytes(), cell.clone()) else { return text[cell].into() };
+    let mut start = String::new();
+    let rest = undouble(&text[inside], |piece| start.push_str(piece));
+    if start.is_empty() { rest.into() } else { (start + rest).into() }
 }
 
 /// The offsets of delimiters, quotes and line ends, found a block at a time.

@@ -50,9 +50,10 @@ pub(super) fn find(file: &TextFile, usual: u8, dialect: &Dialect) -> Result<(usi
     }
 }
 
-/// Whether a line is blank, a comment, or padded with delimiters.
+/// Whether a line is blank, a comment, or padded with delimiters. Its empty cells may have quotes.
 fn may_end_title(line: &str, delimiter: Option<u8>) -> bool {
-    let last = line.trim_end_matches([' ', '\r', '\n']).bytes().next_back();
+    let content = line.trim_end_matches([' ', '\r', '\n']);
+    let last = content.strip_suffix("\"\"").unwrap_or(content).bytes().next_back();
     line.starts_with('#') || last.is_none_or(|sign| delimiter::DELIMITERS.contains(&sign) || Some(sign) == delimiter)
 }
 

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 use rw_ir::{ColumnSchema, Type};
 
-use super::forms::{Forms, GIVEN_DATE, NARROW, NUMBER, TWO_LETTER_CODE, form_if, forms};
+use super::forms::{DATE, DAY_ONLY, Forms, GIVEN_DATE, NARROW, NUMBER, TIMESTAMP, TWO_LETTER_CODE, form_if, forms};
 use super::grid::{Grid, inside_quotes};
 use super::spelling::{Habits, Spelling, interpret, shows_decimal_commas};
-use super::{Dialect, numbers};
+use super::{Dialect, dates, numbers};
 use crate::source::{Declared, column_schema, scalar};
 
 /// Words that stand for a missing value, unless they are text.
@@ -34,10 +34,12 @@ impl Evidence {
             let cell = inside_quotes(bytes, cell.clone()).unwrap_or(cell);
             // Most cells only confirm what is known, which their bytes show at a glance.
             if has_no_nulls && seen.forms == 0 {
-                if let [first, .., last] = bytes[cell.clone()]
-                    && first.is_ascii_graphic()
-                    && (!matches!(first, b'N' | b'\\') || (cell.len() > LONGEST_MARKER && last.is_ascii_graphic()))
-                {
+                if is_surely_present(&bytes[cell.clone()]) {
+                    continue;
+                }
+            } else if has_no_nulls && seen.forms & !(DATE | TIMESTAMP | DAY_ONLY) == 0 {
+                if let Some(found) = dates::iso_forms(&text[cell.clone()]) {
+                    seen.forms &= found;
                     continue;
                 }
             } else if seen.forms & NUMBER != 0
@@ -71,6 +73,15 @@ impl Evidence {
 
     fn is_empty(&self) -> bool {
         self.forms == Forms::MAX && self.markers == [0; MARKERS.len()]
+    }
+}
+
+/// Whether the ends of a cell show that it is neither blank nor a marker.
+#[inline(always)]
+pub(super) fn is_surely_present(cell: &[u8]) -> bool {
+    match cell {
+        [b'N' | b'\\', .., last] => cell.len() > LONGEST_MARKER && last.is_ascii_graphic(),
+        _ => cell.first().is_some_and(u8::is_ascii_graphic),
     }
 }
 

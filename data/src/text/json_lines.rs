@@ -149,6 +149,10 @@ impl Chunks for JsonLines {
         Ok(())
     }
 
+    fn bytes(&self) -> usize {
+        self.files.iter().map(|file| file.text.len()).sum()
+    }
+
     fn spelling(&self, position: usize) -> &Spelling {
         &self.spellings[position]
     }

@@ -7,8 +7,9 @@ use rayon::prelude::*;
 
 use super::file::TextFile;
 use super::grid::{Fault, FaultKind, Grid, unquoted};
-use super::{Dialect, header};
+use super::{Dialect, edges, header};
 use crate::error::{Error, Result};
+use crate::source::Declared;
 use crate::watching::in_parallel;
 
 pub(super) struct Records {
@@ -25,6 +26,7 @@ impl Records {
     pub fn read<T: Send>(
         file: TextFile,
         usual: u8,
+        declared: Declared<'_>,
         dialect: &Dialect,
         survey: impl Fn(&str, &Grid) -> T + Sync,
     ) -> Result<(Records, Vec<T>)> {
@@ -48,6 +50,15 @@ impl Records {
             grids.push(grid);
         }
         records.grids = grids;
+        if width == 1 && dialect.skip_footer.unwrap_or(0) == 0 {
+            let text = &records.file.text;
+            let blanks = Grid::scan(text.as_bytes(), body.end..text.len(), delimiter, Some(1));
+            let blanks = blanks.map_err(|fault| records.describe(fault))?;
+            if blanks.rows() > 0 && edges::are_missing(&blanks, &records, declared, dialect)? {
+                surveys.push(survey(text, &blanks));
+                records.grids.push(blanks);
+            }
+        }
         Ok((records, surveys))
     }
 
@@ -57,6 +68,10 @@ impl Records {
         let first_line = text[start..].split(['\r', '\n']).next().unwrap_or_default();
         if let Some(flaw) = self.file.flaw(first_line).filter(|_| !dialect.no_header) {
             return Err(Error { help: flaw.help, ..self.file.error(start, flaw.message) });
+        }
+        if first_line.starts_with("```") && dialect.skip_rows.is_none() {
+            let help = "remove it and the closing one, or pass `--skip-rows 1 --skip-footer 1`";
+            return Err(self.file.error(start, "this line is a Markdown code fence").help(help));
         }
         let first = Grid::scan(text.as_bytes(), start..text.len(), self.delimiter, None);
         let first = first.map_err(|fault| self.describe(fault))?;

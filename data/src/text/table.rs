@@ -33,6 +33,9 @@ pub(super) trait Chunks: Send + Sync {
     /// Gives each writer the values in a chunk of the column at its position.
     fn decode(&self, chunk: usize, columns: &[(usize, &ColumnSchema)], writers: &mut [Writer<'_>]) -> Result<()>;
 
+    /// What the text and the places of its cells take.
+    fn bytes(&self) -> usize;
+
     fn spelling(&self, position: usize) -> &Spelling;
 
     /// Visits the values of a column in order.
@@ -100,6 +103,10 @@ impl Source for TextTable {
 
     fn file_lengths(&self) -> Vec<usize> {
         self.file_lengths.clone()
+    }
+
+    fn text_bytes(&self) -> usize {
+        self.chunks.bytes()
     }
 
     fn columns(&self) -> &[ColumnSchema] {

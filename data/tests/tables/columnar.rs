@@ -166,3 +166,21 @@ fn sparks_timestamps_reach_the_year_9999() {
     file("t.parquet", writer.into_inner().unwrap())
         .gives(&[r#"until: timestamp = ["1970-01-01T00:00:00.000001","9999-12-31T00:00:00"]"#]);
 }
+
+/// Polars wrote `a`, the Int128 column `wide`, a list of Int128 and `b`, with `write_ipc` and `write_ipc_stream`.
+#[test]
+fn a_128_bit_int_is_an_error_only_if_it_is_used() {
+    for bytes in [&include_bytes!("written/int128.arrow")[..], include_bytes!("written/int128-stream.arrow")] {
+        let table = file("t.arrow", bytes);
+        assert_eq!(table.read(|name| name.len() == 1).unwrap(), ["a: int = [1,2]", r#"b: string = ["x","y"]"#]);
+        table.is_refused(&["`wide`", "unsupported type"]);
+    }
+}
+
+/// DuckDB wrote `a` and the INTEGER column `far`, which has both extremes, with `PARQUET_VERSION v2`.
+#[test]
+fn differences_wider_than_their_ints_are_explained() {
+    let table = file("t.parquet", include_bytes!("written/wide-deltas.parquet"));
+    assert_eq!(table.read(|name| name == "a").unwrap(), ["a: int = [1,2,3]"]);
+    table.is_refused(&["PARQUET_VERSION v2", "BIGINT"]);
+}

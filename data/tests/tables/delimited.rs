@@ -194,3 +194,19 @@ fn a_row_of_totals_is_not_taken_for_data() {
     }
     csv("s,x\nTotal,1\nb,2\nTotal,4\n").gives(&[r#"s: string = ["Total","b","Total"]"#, "x: int = [1,2,4]"]);
 }
+
+#[test]
+fn quotes_change_no_value() {
+    let rows = [
+        r#""1","2.5","2013-01-31","2013-01-31 05:00:00","""a"" ""b""""#,
+        r#"" 2" , "NA","2013-02-01 ","2013-02-01","N""#,
+        r#""","3","","NA","NA""#,
+    ];
+    csv(&format!("i,r,d,t,s\n{}\n", rows.join("\n"))).gives(&[
+        "i: int? = [1,2,null]",
+        "r: real? = [2.5,null,3.0]",
+        r#"d: date? = ["2013-01-31","2013-02-01",null]"#,
+        r#"t: timestamp? = ["2013-01-31T05:00:00","2013-02-01T00:00:00",null]"#,
+        r#"s: string? = ["\"a\" \"b\"","N",null]"#,
+    ]);
+}

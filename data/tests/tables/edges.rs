@@ -18,9 +18,42 @@ fn commas_in_numbers_are_not_delimiters() {
 #[test]
 fn a_blank_line_in_one_column_is_a_missing_value() {
     for end in ["\n", "\r\n", "\r", "\r\r\n"] {
-        csv(&"x\n\n1.5\n\n3\n\n\n".replace('\n', end)).gives(&["x: real? = [null,1.5,null,3.0]"]);
+        let table = |text: &str| csv(&text.replace('\n', end));
+        table("x\n\n1.5\n\n3\n").gives(&["x: real? = [null,1.5,null,3.0]"]);
+        table("x\n1\n\n3\n\n\n").gives(&["x: int? = [1,null,3,null,null]"]);
+        table("x\n1\n2\n").gives(&["x: int = [1,2]"]);
+        table("x\n1\n2\n\n").is_refused(&["column `x`", "blank line", "{ x: real? }"]);
+        table("x\n1\n2\n\n").declare("x", Type::Int).gives(&["x: int = [1,2]"]);
+        table("x\n1\n2\n\n").declare("x", Type::optional(Type::Int)).gives(&["x: int? = [1,2,null]"]);
+        table("x\n1\n2\n\n").set(Setting::SkipFooter(0)).gives(&["x: int? = [1,2,null]"]);
+        table("x\n1\n2\n\nEnd\n\n").set(Setting::SkipFooter(1)).gives(&["x: int = [1,2]"]);
     }
-    csv("x\n1\n\"\"\n").gives(&["x: int? = [1,null]"]);
+}
+
+#[test]
+fn a_written_column_keeps_its_missing_values() {
+    let ty = Type::list(Type::Record([("x".into(), Type::optional(Type::Int))].into()), rw_ir::Extent::Any);
+    for (values, json) in [([Some(1), None, None], "[1,null,null]"), ([None, Some(1), None], "[null,1,null]")] {
+        let row = |x: Option<i64>| Value::Fields([Value::Optional(x.map(|x| Value::Int(x).into()))].into());
+        csv(&render(&Value::List(values.map(row).to_vec().into()), &ty, Format::Csv))
+            .gives(&[&format!("x: int? = {json}")]);
+    }
+}
+
+#[test]
+fn dashes_under_the_header_are_no_data() {
+    for row in ["-,-,-", ",-,", ",–,n/a", "----,---,--", ":--, --: ,:-:", "===,,"] {
+        let table = csv(&format!("s,x,y\n{row}\na,1,2\nb,3,4\n"));
+        table.is_refused(&["line 2", "--skip-after-header 1"]);
+        let clean = [r#"s: string = ["a","b"]"#, "x: int = [1,3]", "y: int = [2,4]"];
+        table.set(Setting::SkipAfterHeader(1)).gives(&clean);
+    }
+    csv("x\n-\n1\n2\n").is_refused(&["--null=-"]);
+    csv("s\n---\na\n").is_refused(&["--skip-after-header 1"]);
+    csv("x,y\n-,-\n1,2\n").null("-").gives(&["x: int? = [null,1]", "y: int? = [null,2]"]);
+    for ordinary in ["x,y\n-,-\n1,2\n3,-\n", "s,x\na,-\nb,2\nc,3\n", "x,y\n-,5\n1,2\n3,4\n", "s\n-\na\nb\n"] {
+        assert!(csv(ordinary).read(|_| true).is_ok(), "{ordinary}");
+    }
 }
 
 #[test]
@@ -61,6 +94,11 @@ fn a_title_is_told_from_a_header() {
     csv("A:,B:\n\nx,y\n").gives(&[r#"A:: string = ["x"]"#, r#"B:: string = ["y"]"#]);
     csv("x\n\n2020\n5\n6\n").gives(&["x: int? = [null,2020,5,6]"]);
     csv("Report\n\nx\n1\n2\n").is_refused(&["--skip-rows 2"]);
+    csv("Report\n\"\"\nx\n1\n2\n").is_refused(&["--skip-rows 2"]);
+    csv("\"Report\",\"\"\n\"\",\"\"\n\"x\",\"y\"\n\"1\",\"2\"\n").gives(&["x: int = [1]", "y: int = [2]"]);
+    let fenced = csv("```csv\nx\n1\n```\n");
+    fenced.is_refused(&["Markdown", "--skip-rows 1 --skip-footer 1"]);
+    fenced.set(Setting::SkipRows(1)).set(Setting::SkipFooter(1)).gives(&["x: int = [1]"]);
 }
 
 #[test]
