@@ -30,7 +30,8 @@ struct Memo {
 
 impl Rewriter<'_> {
     pub fn memoise(&mut self, root: TermId) -> TermId {
-        let result = self.memoise_within(root, &[], &mut Memo { done: FxHashMap::default(), hot: self.hot_terms(root) });
+        let result =
+            self.memoise_within(root, &[], &mut Memo { done: FxHashMap::default(), hot: self.hot_terms(root) });
         self.rewritten.clear();
         result
     }

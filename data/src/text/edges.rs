@@ -7,7 +7,6 @@ use std::borrow::Cow;
 use rw_ir::Type;
 
 use super::forms::{Forms, INT, NUMBER, TYPED, forms, standard_forms};
-use super::grid::Grid;
 use super::header::is_year;
 use super::infer::is_absent;
 use super::records::Records;
@@ -39,23 +38,11 @@ pub(super) fn check(records: &Records, declared: Declared<'_>, dialect: &Dialect
 
 /// Whether the blank lines that end a table of one column are missing values, as DuckDB and Polars write them, rather
 /// than what an editor left.
-pub(super) fn are_missing(blanks: &Grid, records: &Records, declared: Declared<'_>, dialect: &Dialect) -> Result<bool> {
-    let name = records.header[0].trim();
+pub(super) fn are_missing(records: &Records, declared: Declared<'_>, dialect: &Dialect) -> bool {
     let mut cells = records.grids.iter().flat_map(|grid| grid.column(0));
-    match declared.get(name) {
-        _ if dialect.skip_footer == Some(0) => Ok(true),
-        Some(ty) if is_optional(ty) => Ok(true),
-        _ if cells.any(|cell| records.file.text[cell].trim().is_empty()) => Ok(true),
-        Some(_) => Ok(false),
-        None => {
-            let fault =
-                Error::new("this blank line may be a missing value, or only the end of the file").help(format!(
-                    "remove it, or declare the column's type after the table's name: one like `{{ {name}: real }}` \
-                 leaves it out, and one like `{{ {name}: real? }}` makes it missing, as does `--skip-footer 0`"
-                ));
-            Err(records.in_field(blanks.span.start, 0, fault))
-        }
-    }
+    dialect.skip_footer == Some(0)
+        || declared.get(records.header[0].trim()).is_some_and(is_optional)
+        || cells.any(|cell| records.file.text[cell].trim().is_empty())
 }
 
 struct Edges<'a> {

@@ -54,7 +54,7 @@ impl Records {
             let text = &records.file.text;
             let blanks = Grid::scan(text.as_bytes(), body.end..text.len(), delimiter, Some(1));
             let blanks = blanks.map_err(|fault| records.describe(fault))?;
-            if blanks.rows() > 0 && edges::are_missing(&blanks, &records, declared, dialect)? {
+            if blanks.rows() > 0 && edges::are_missing(&records, declared, dialect) {
                 surveys.push(survey(text, &blanks));
                 records.grids.push(blanks);
             }

@@ -22,8 +22,7 @@ fn a_blank_line_in_one_column_is_a_missing_value() {
         table("x\n\n1.5\n\n3\n").gives(&["x: real? = [null,1.5,null,3.0]"]);
         table("x\n1\n\n3\n\n\n").gives(&["x: int? = [1,null,3,null,null]"]);
         table("x\n1\n2\n").gives(&["x: int = [1,2]"]);
-        table("x\n1\n2\n\n").is_refused(&["column `x`", "blank line", "{ x: real? }"]);
-        table("x\n1\n2\n\n").declare("x", Type::Int).gives(&["x: int = [1,2]"]);
+        table("x\n1\n2\n\n").gives(&["x: int = [1,2]"]);
         table("x\n1\n2\n\n").declare("x", Type::optional(Type::Int)).gives(&["x: int? = [1,2,null]"]);
         table("x\n1\n2\n\n").set(Setting::SkipFooter(0)).gives(&["x: int? = [1,2,null]"]);
         table("x\n1\n2\n\nEnd\n\n").set(Setting::SkipFooter(1)).gives(&["x: int = [1,2]"]);
