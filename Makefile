@@ -64,6 +64,7 @@ fuzz-parser:
 bench: build .venv/installed
 	$(PYTHON) bench/report.py $(RW)
 	$(PYTHON) bench/reductions.py $(RW)
+	$(PYTHON) bench/models.py $(RW)
 	$(PYTHON) bench/loading.py $(RW)
 	$(PYTHON) bench/streaming.py $(RW)
 	$(PYTHON) bench/stages.py $(RW)

@@ -23,19 +23,19 @@ SLOWING_VARIABLES = {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"}
 @dataclass(frozen=True)
 class Database:
     dataset: str
-    millions: int
+    millions: float
     shuffled: bool = False
 
     def __str__(self) -> str:
-        return f"{self.dataset} {self.millions}M{', shuffled' if self.shuffled else ''}"
+        return f"{self.dataset} {self.millions:g}M{', shuffled' if self.shuffled else ''}"
 
     def folder(self) -> Path:
         """Where its tables are, once they have been generated."""
         folder = BENCH / "data" / str(self).replace(",", "").replace(" ", "-")
         if not folder.exists():
             # An interrupted generator must leave nothing that passes for a database.
-            draft = folder.with_suffix(".draft")
-            options = [f"--rows={self.millions * 10**6}", *(["--shuffle"] if self.shuffled else [])]
+            draft = folder.with_name(f"{folder.name}.draft")
+            options = [f"--rows={self.millions * 1e6:.0f}", *(["--shuffle"] * self.shuffled)]
             execute(sys.executable, BENCH / "generate.py", self.dataset, draft, *options)
             draft.rename(folder)
         return folder

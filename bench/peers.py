@@ -44,6 +44,8 @@ class Schema:
     item_key: str
     context: list[str]
     context_keys: list[str]
+    # The columns that are taken as categorical.
+    categorical: tuple[str, ...] = ()
 
     @property
     def tables(self) -> list[str]:
@@ -72,9 +74,10 @@ Report = Callable[[], dict[str, Any]]
 
 
 def load_polars(folder: Path, schema: Schema) -> Frames:
-    """Keys and continuous columns."""
+    """Keys, continuous columns, and categorical ones as dense codes."""
     keys = pl.selectors.by_name(schema.item_key, *schema.context_keys, "zip", require_all=False)
-    wanted = keys | pl.selectors.float()
+    codes = pl.selectors.by_name(*schema.categorical, require_all=False).rank("dense") - 1
+    wanted = [keys | pl.selectors.float(), codes]
     return {
         name: pl.scan_parquet(folder / f"{name}.parquet").select(wanted).collect().rechunk()
         for name in schema.tables
@@ -95,6 +98,17 @@ def load_duckdb(folder: Path, schema: Schema) -> Database:
 
 def join(*frames: pl.DataFrame) -> pl.DataFrame:
     return reduce(lambda a, b: a.join(b, on=[c for c in a.columns if c in b]), frames)
+
+
+def join_all(frames: Frames, schema: Schema) -> pl.DataFrame:
+    context = join(*(frames[name] for name in schema.context))
+    return join(frames[schema.fact], frames[schema.item], context)
+
+
+def with_one_hot(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:
+    """A continuous column for each level."""
+    present = [name for name in schema.categorical if name in frame]
+    return frame.to_dummies(present).cast({pl.UInt8: pl.Float64}) if present else frame
 
 
 def features_of(frame: pl.DataFrame) -> list[str]:
@@ -122,8 +136,7 @@ def pandas_sklearn(frames: dict[str, pd.DataFrame], schema: Schema) -> Report:
 
 
 def polars_numpy(frames: Frames, schema: Schema) -> Report:
-    context = join(*(frames[name] for name in schema.context))
-    joined = join(frames[schema.fact], frames[schema.item], context)
+    joined = join_all(frames, schema)
     features = features_of(joined)
     dense = joined.select(pl.lit(1.0), LABEL, *features)
     chunks = (chunk.to_numpy() for chunk in dense.iter_slices(CHUNK_ROWS // 10))
@@ -170,10 +183,12 @@ def duckdb_factorised(db: Database, schema: Schema) -> Report:
 
 def numpy_factorised(frames: Frames, schema: Schema) -> Report:
     """Sum the fact rows per context key and per item, using the dense keys as array indices."""
-    fact, item = frames[schema.fact], frames[schema.item].sort(schema.item_key)
-    context = join(*(frames[name] for name in schema.context))
+    fact = frames[schema.fact]
+    item = with_one_hot(frames[schema.item].sort(schema.item_key), schema)
+    context = with_one_hot(join(*(frames[name] for name in schema.context)), schema)
     own_names, item_names, context_names = map(features_of, (fact, item, context))
     item_x, context_x = item[item_names].to_numpy(), context[context_names].to_numpy()
+    item_rows = sparse.csr_array(item_x) if schema.categorical else item_x
     major, minor = schema.context_keys
     stride = int(context[minor].to_numpy().max()) + 1
 
@@ -189,11 +204,12 @@ def numpy_factorised(frames: Frames, schema: Schema) -> Report:
         z = [np.ones(chunk.height), *(chunk[name].to_numpy() for name in [LABEL, *own_names])]
         weighted = [matches[key] * column for column in z] if many_to_many else z
         pairs = sparse.coo_array((z[0], (key, item_id)), (len(matches), item.height))
+        item_sums = pairs @ item_rows
         return [
             np.array([[np.einsum("i,i", a, b) for a in weighted] for b in z]),
             np.array([np.bincount(item_id, column, item.height) for column in weighted]),
             np.array([np.bincount(key, column, len(matches)) for column in z]),
-            (pairs @ item_x).reshape(len(matches), -1),
+            item_sums.toarray() if schema.categorical else item_sums.reshape(len(matches), -1),
         ]
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
