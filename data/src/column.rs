@@ -5,19 +5,19 @@
 
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use memmap2::MmapMut;
 use rayon::prelude::*;
 use rw_ir::{Column, ColumnSchema, Storage, Values};
 
 use crate::cell::Cell;
 use crate::error::{Error, Result};
+use crate::slots::Slots;
 use crate::source::is_optional;
 use crate::watching::in_parallel;
 
 pub(crate) struct OwnedColumn {
     storage: Storage,
     /// The numbers, or for text the offsets.
-    slots: MmapMut,
+    slots: Slots,
     bits: BooleanBuffer,
     text: String,
     valid: Option<BooleanBuffer>,
@@ -61,7 +61,7 @@ impl OwnedColumn {
     }
 
     /// Joins the parts of a column whose slots are filled.
-    fn assemble(schema: &ColumnSchema, mut slots: MmapMut, mut parts: Vec<Unplaced>) -> OwnedColumn {
+    fn assemble(schema: &ColumnSchema, mut slots: Slots, mut parts: Vec<Unplaced>) -> OwnedColumn {
         let (mut bits, mut valid) = (BooleanBufferBuilder::new(0), BooleanBufferBuilder::new(0));
         let text = match (schema.storage, &mut parts[..]) {
             (_, [only]) => std::mem::take(&mut only.text),
@@ -258,8 +258,7 @@ pub(crate) fn slot_bytes(schema: &ColumnSchema, rows: usize) -> usize {
     rows.saturating_mul(width).saturating_add(lead)
 }
 
-/// Zeroed slots. They are read in order, so huge pages would gain little, and a virtual machine is slow to supply them.
-fn allocate(schema: &ColumnSchema, rows: usize) -> Result<MmapMut> {
-    MmapMut::map_anon(slot_bytes(schema, rows))
+fn allocate(schema: &ColumnSchema, rows: usize) -> Result<Slots> {
+    Slots::zeroed(slot_bytes(schema, rows))
         .map_err(|cause| Error::new(format!("cannot hold the {rows} rows of column `{}`: {cause}", schema.name)))
 }

@@ -13,6 +13,7 @@ pub mod output;
 mod partitions;
 mod rowless;
 mod shelf;
+mod slots;
 mod source;
 mod statistics;
 mod stream;
