@@ -64,5 +64,5 @@ RW_HELPER int64_t rw_int64_at(const void *column, int64_t row) { return ((const 
 RW_HELPER double rw_real_at(const void *column, int64_t row) { return ((const double *)column)[row]; }
 
 RW_HELPER void rw_prefetch(const rw_word *address, int64_t words) {
-    __builtin_prefetch((const void *)((uintptr_t)address + (uintptr_t)words * sizeof(rw_word)), 1);
+    __builtin_prefetch((const void *)((uintptr_t)address + (uintptr_t)words * sizeof(rw_word)));
 }

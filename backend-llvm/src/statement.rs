@@ -76,9 +76,8 @@ impl<'ctx> Unit<'_, 'ctx> {
                 let (base, words) = (self.address(address)?, self.int(words)?);
                 // SAFETY: without `inbounds`, any offset is allowed.
                 let address = unsafe { self.builder.build_gep(self.context.i64_type(), base, &[words], "") }?;
-                let [write, nearest, data] =
-                    [1, 3, 1].map(|code| self.context.i32_type().const_int(code, false).into());
-                self.intrinsic("llvm.prefetch", &[self.ty(Ty::Address)], &[address.into(), write, nearest, data])?;
+                let [read, nearest, data] = [0, 3, 1].map(|code| self.context.i32_type().const_int(code, false).into());
+                self.intrinsic("llvm.prefetch", &[self.ty(Ty::Address)], &[address.into(), read, nearest, data])?;
             }
             Statement::Call { result, callee, arguments } => {
                 let (callee, arguments) = (self.callee(*callee), self.arguments(arguments)?);

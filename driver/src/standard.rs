@@ -8,7 +8,7 @@ macro_rules! modules {
 }
 
 const MODULES: &[(&str, &str)] = &modules!(
-    boost chow_liu design fm forest glm graph kmeans linear logistic naive_bayes pca solvers splits stats svm tree
+    boost chow_liu design fm forest glm graph kmeans linear logistic naive_bayes pca quantise solvers splits stats svm tree
 );
 
 pub(crate) fn module(path: &[Name]) -> Result<ModuleSource, HostError> {

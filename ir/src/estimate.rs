@@ -8,6 +8,10 @@ use crate::{Clause, ColumnId, Mark, Monoid, Op, Prim, Role, Statistics, TermId, 
 
 /// A count or length about which nothing is known.
 const UNKNOWN_SIZE: f64 = 1000.0;
+/// The values of such a part of a composite key. Keys that are paired with others tend to be coarse.
+pub const UNKNOWN_PART: f64 = 8.0;
+/// A collection that takes less work than this to reach is a variable, or a part of one.
+const IN_PLACE: f64 = 8.0;
 /// The steps of a `while` loop.
 const UNKNOWN_STEPS: f64 = 100.0;
 /// The share of rows that pass a test about which nothing is known.
@@ -84,9 +88,22 @@ impl<'a> Estimator<'a> {
 
     /// How many different values a key takes.
     pub fn distinct(&self, terms: &Terms, key: TermId) -> f64 {
-        let key = self.definition(terms, key);
+        self.distinct_or(terms, key, UNKNOWN_SIZE)
+    }
+
+    /// Likewise for one part of a composite key.
+    pub fn distinct_part(&self, terms: &Terms, part: TermId) -> f64 {
+        self.distinct_or(terms, part, UNKNOWN_PART)
+    }
+
+    fn distinct_or(&self, terms: &Terms, key: TermId, unknown: f64) -> f64 {
+        let key = self.definition(terms, self.looked_up_by(terms, key).unwrap_or(key));
         match terms.view(key) {
             _ if *terms.ty(key) == Type::Bool => 2.0,
+            (Op::Tuple | Op::Record(_), parts @ [_, _, ..]) if parts.len() < 8 => {
+                let combinations: f64 = parts.iter().map(|&part| self.distinct_part(terms, part)).product();
+                combinations.min(self.evaluations(terms, terms.free(key))).max(1.0)
+            }
             (Op::Cell(column), _) => self.statistics.column_statistics(*column).distinct,
             (Op::Var(var), _) => self.trips(terms, *var).max(1.0),
             (Op::Prim(Prim::Mod), &[_, divisor]) if terms.as_int(divisor).is_some() => {
@@ -94,10 +111,20 @@ impl<'a> Estimator<'a> {
             }
             _ if terms.free(key).is_empty() => 1.0,
             (Op::Tuple | Op::Record(_) | Op::Prim(_), parts) if terms.loops(key) || parts.len() < 8 => {
-                let combinations: f64 = parts.iter().map(|&part| self.distinct(terms, part)).product();
+                let combinations: f64 = parts.iter().map(|&part| self.distinct_or(terms, part, unknown)).product();
                 combinations.min(self.evaluations(terms, terms.free(key))).max(1.0)
             }
-            _ => self.evaluations(terms, terms.free(key)).clamp(1.0, UNKNOWN_SIZE),
+            _ => self.evaluations(terms, terms.free(key)).clamp(1.0, unknown),
+        }
+    }
+
+    /// The key by which a value is looked up in a dictionary. The value takes no more values than that does.
+    fn looked_up_by(&self, terms: &Terms, value: TermId) -> Option<TermId> {
+        match terms.view(value) {
+            (Op::Get, &[_, key]) => Some(key),
+            (Op::Unwrap, &[inner]) => self.looked_up_by(terms, inner),
+            (Op::Var(var), _) if let Role::Let { value } = terms.role(*var) => self.looked_up_by(terms, value),
+            _ => None,
         }
     }
 
@@ -161,6 +188,9 @@ impl<'a> Estimator<'a> {
                 Op::Build(var, _) => work(0) + self.trips(terms, *var) * work(1),
                 Op::Loop { index, .. } => work(0) + work(1) + self.trips(terms, *index) * work(2),
                 Op::While { .. } => work(0) + UNKNOWN_STEPS * (work(1) + work(2)),
+                // These change a variable's collection in place.
+                Op::Replace | Op::Insert => (0..args.len()).map(work).sum(),
+                Op::Combine(_) if work(0) < IN_PLACE => work(0) + work(1) + self.size(terms, args[1]),
                 _ => (0..args.len()).map(work).sum::<f64>() + if op.loops() { self.size(terms, term) } else { 0.0 },
             }
         })

@@ -4,6 +4,7 @@
 //! computed: before that, a term is evaluated when its value is first needed.
 
 mod binders;
+mod branches;
 mod build;
 mod estimate;
 mod law;
@@ -23,7 +24,8 @@ mod value;
 mod variables;
 
 pub use binders::Comprehension;
-pub use estimate::Estimator;
+pub use branches::{BranchId, Branches};
+pub use estimate::{Estimator, UNKNOWN_PART};
 pub use law::{Inverse, Law};
 pub use op::{Clause, Fault, Kernel, Mark, Monoid, Op};
 pub use place::{Hoisted, place, place_sparingly};

@@ -1,32 +1,30 @@
 //! The first half of placement: each binder gets a variable of its own, and each fold one clause.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use crate::{Clause, Mark, Node, Op, Risk, Role, TermId, Terms, Var};
+use crate::{BranchId, Branches, Clause, Mark, Node, Op, Risk, Role, TermId, Terms, Var};
 
 pub(crate) fn with_unique_binders(terms: &mut Terms, root: TermId) -> TermId {
-    let hot = hot_terms(terms, root).into_iter().collect();
-    Renamer { terms, hot, done: FxHashMap::default() }.rename(root, &[], None)
+    let hot = Branches::of(terms, root, |_, _| true);
+    Renamer { terms, hot, fallbacks: 0, done: FxHashMap::default() }.rename(root, &[], None)
 }
 
-fn hot_terms(terms: &Terms, root: TermId) -> Vec<TermId> {
-    let is_hot = |term| *terms.op(term) != Op::Mark(Mark::Cold);
-    terms.reachable_through(root, is_hot).into_iter().filter(|&term| is_hot(term)).collect()
-}
-
+/// One use of a fallback: a number of its own, and the branch that it is in.
+type Fallback = (usize, BranchId);
 type Renaming = Vec<(Var, Var)>;
 
 struct Renamer<'a> {
     terms: &'a mut Terms,
-    hot: FxHashSet<TermId>,
-    done: FxHashMap<(TermId, Renaming, Option<TermId>), TermId>,
+    hot: Branches,
+    fallbacks: usize,
+    done: FxHashMap<(TermId, Renaming, Option<Fallback>), TermId>,
 }
 
 impl Renamer<'_> {
-    fn rename(&mut self, term: TermId, renaming: &[(Var, Var)], cold: Option<TermId>) -> TermId {
+    fn rename(&mut self, term: TermId, renaming: &[(Var, Var)], cold: Option<Fallback>) -> TermId {
         let renaming: Renaming = renaming.iter().copied().filter(|&(var, _)| self.terms.mentions(term, var)).collect();
-        // A loop that only fallbacks need is copied into each, since a shared one would be computed before them.
-        let cold = cold.filter(|_| !self.hot.contains(&term));
+        // Any other loop is copied into each fallback, since a shared one would be computed before them.
+        let cold = cold.filter(|&(_, branch)| !self.hot.is_at_hand(term, branch));
         let key = (term, renaming, cold);
         if let Some(&done) = self.done.get(&key) {
             return done;
@@ -48,8 +46,9 @@ impl Renamer<'_> {
                 inner.push((old, new));
                 fresh.push(new);
             }
-            // A fallback is known by its user. One that two users shared would be computed before both.
-            let cold = if *self.terms.op(arg) == Op::Mark(Mark::Cold) { Some(term) } else { cold };
+            let branch = cold.map(|(_, branch)| branch).or(self.hot.around(term)).unwrap_or_default();
+            let cold = if *self.terms.op(arg) == Op::Mark(Mark::Cold) { Some((self.fallbacks, branch)) } else { cold };
+            self.fallbacks += 1;
             operands.push(self.rename(arg, &inner, cold));
         }
         let renamed = self.terms.in_place_of(term, |terms| match op.with_binders(&fresh) {
@@ -92,8 +91,8 @@ impl Renamer<'_> {
             let last = terms.add(Op::While { index, state: flagged }, &[initial, goes_on, next]);
             terms.field(last, 0)
         });
-        if self.hot.contains(&term) {
-            self.hot.extend(hot_terms(self.terms, equivalent));
+        if let Some(branch) = self.hot.around(term) {
+            self.hot.add(self.terms, equivalent, branch);
         }
         Some(equivalent)
     }

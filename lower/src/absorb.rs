@@ -3,14 +3,18 @@
 use rw_ir::{Fault, Monoid, Type};
 use rw_runtime::Routine;
 
+use crate::code::Effort;
 use crate::code::{Binary, Expr, Reduction, Statement, Ty};
+use crate::dictionary::Table;
 use crate::expr::int;
 use crate::fold::Sink;
+use crate::form::CellForm;
 use crate::form::{Form, inner};
 use crate::lists::{Elements, length};
 use crate::lowerer::Lowerer;
 use crate::polls::Pace;
 use crate::val::Val;
+use rw_runtime::abi;
 
 impl<'a> Lowerer<'a> {
     /// The value is borrowed.
@@ -32,15 +36,47 @@ impl<'a> Lowerer<'a> {
                     this.absorb(&terms.at(&at), &sink.inside(states.at(&at), &[at]));
                 });
             }
-            Monoid::ByKey(_) | Monoid::Disjoint => self.for_each_entry(value.word(), sink.ty, |this, key, value| {
-                let place = this.state_of_key(sink, &key);
-                if *sink.monoid == Monoid::Disjoint {
-                    this.put_copy(&place, &value);
-                } else {
-                    this.absorb(&value, &sink.inside(place, &key));
-                }
-            }),
+            Monoid::ByKey(_) | Monoid::Disjoint => {
+                let dictionary = self.define("dictionary", value.word());
+                let first = self.absorb_equal_box(&dictionary, sink);
+                self.for_each_entry(dictionary, sink.ty, first, |this, key, value| {
+                    let place = this.state_of_key(sink, &key);
+                    if *sink.monoid == Monoid::Disjoint {
+                        this.put_copy(&place, &value);
+                    } else {
+                        this.absorb(&value, &sink.inside(place, &key));
+                    }
+                });
+            }
         }
+    }
+
+    /// The parts of a split fold often have equal boxes, which are merged cell by cell. Gives how many cells were.
+    fn absorb_equal_box(&mut self, dictionary: &Expr, sink: &Sink<'a>) -> Expr {
+        let form = CellForm::of(sink.ty);
+        let is_simple = matches!(sink.monoid, Monoid::ByKey(_)) && form.cell.is_plain() && sink.tally.is_none();
+        if !is_simple || sink.shared || self.draft.effort != Effort::High || self.is_grouping(sink) {
+            return int(0);
+        }
+        let [own, other] = [sink.place.word(), dictionary.clone()].map(|word| Table::at(self.or_empty(word), &form));
+        let (cells, count) = (self.define("cells", own.volume_if_same(&other)), self.variable("count", 0));
+        let [to, from] = [&own, &other].map(|table| self.define("cells", table.cells.clone()));
+        self.for_range("i", (int(0), cells.clone()), false, Pace::STORED, |this, at| {
+            let [to, from] = [to, from].map(|cells| this.define("cell", cells.offset(at.times(int(form.stride)))));
+            let [state, value] = [&to, &from].map(|cell| Val::Stored(cell.clone(), form.cell.clone()).part(1));
+            this.when(from.load(Ty::Bool), |this| {
+                let sink = sink.inside(state, &[]);
+                this.when(!to.load(Ty::Bool), |this| {
+                    this.store(to.clone(), 1);
+                    this.assign(count, Expr::from(count).plus(1));
+                    this.start(&sink, true);
+                });
+                this.absorb(&value, &sink);
+            });
+        });
+        let total = own.dictionary.offset(abi::DICTIONARY_COUNT);
+        self.when(Expr::from(count).differs(0), |this| this.store(total.clone(), total.load(Ty::Int).plus(count)));
+        cells
     }
 
     fn absorb_scalar(&mut self, term: Expr, sink: &Sink<'a>) {
@@ -82,7 +118,9 @@ impl<'a> Lowerer<'a> {
                 (Monoid::MinBy | Monoid::MaxBy, Some(key)) => this.beats(&later.part(0), &best.part(0), key, least),
                 _ => this.beats(&later, &best, ty, least),
             };
-            this.when((!found.word()).or(beats), |this| {
+            // In a long search the best seldom changes, and a branch then frees each step from waiting for the last.
+            let is_long = sink.path.is_empty() && this.is_long_search(sink.term);
+            this.guarded((!found.word()).or(beats), is_long, |this| {
                 this.release(&best);
                 this.put_copy(&best, &later);
                 this.put(&found, &Val::Word(Expr::Bool(true)));

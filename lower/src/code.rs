@@ -140,7 +140,7 @@ pub enum Statement {
         address: Expr,
         words: Expr,
     },
-    /// Of the word at an offset from an address, which need not be valid.
+    /// Of the word at an offset from an address, which need not be valid. It is for reading, so threads can share the line.
     Prefetch {
         address: Expr,
         words: Expr,

@@ -7,9 +7,12 @@ use rw_runtime::abi::{self, HASH_MULTIPLIER, MOST_SIDES, Side};
 use crate::code::{Binary, Effort, Expr, Local, Statement, Ty, Unary};
 use crate::expr::int;
 use crate::form::{CellForm, Form, inner, key_type};
+use crate::lists::Elements;
 use crate::lowerer::Lowerer;
+use crate::order::collations;
 use crate::prefetch::repays_prefetching;
 use crate::val::Val;
+use rw_runtime::abi::Collation;
 
 /// The words that a box may take, however sparse, where nothing is known: there may be very many such dictionaries.
 const SMALL_ALLOWANCE: usize = 32;
@@ -34,6 +37,14 @@ impl Table {
     /// What changes when the box moves.
     fn words(&self) -> Val {
         Val::Parts(self.sides.iter().flatten().chain([&self.cells]).cloned().map(Val::Word).collect())
+    }
+
+    /// The number of cells in the box if another has the same sides, and else 0.
+    pub fn volume_if_same(&self, other: &Table) -> Expr {
+        let pairs = self.sides.iter().flatten().zip(other.sides.iter().flatten());
+        let is_same = pairs.fold(Expr::Bool(true), |same, (own, other)| same.and(own.equals(other)));
+        let volume = self.sides.iter().map(|[_, extent]| extent.clone()).reduce(|a, b| a.times(b));
+        is_same.select(volume.unwrap_or(int(0)), 0)
     }
 
     /// How far a key is from the low end of each side.
@@ -102,19 +113,6 @@ impl Lowerer<'_> {
         };
         let words: Vec<_> = key.words().into_iter().map(canonical).collect();
         if words.is_empty() { vec![int(0)] } else { words }
-    }
-
-    /// The key that these words stand for.
-    pub fn key_of(&self, words: &mut impl Iterator<Item = Expr>, form: &Form) -> Val {
-        let Form::Word(ty) = form else {
-            return Val::Parts((0..form.part_count()).map(|at| self.key_of(words, form.part(at).1)).collect());
-        };
-        let word = words.next().expect("a key has a word for each of its scalars");
-        Val::Word(match ty {
-            Ty::Bool => word.differs(0),
-            Ty::Real => word.unary(Unary::BitsToReal),
-            _ => word,
-        })
     }
 
     /// The cell of a key in the box. For any other key, `outside` assigns one, which starts as `absent`.
@@ -271,10 +269,16 @@ impl Lowerer<'_> {
         place
     }
 
-    /// Visits the words of each key, and its borrowed value, in no order.
-    pub fn for_each_entry(&mut self, dictionary: Expr, ty: &Type, visit: impl FnOnce(&mut Self, Vec<Expr>, Val)) {
+    /// Visits the words of each key, and its borrowed value, in no order, without the `first` cells of the box.
+    pub fn for_each_entry(
+        &mut self,
+        dictionary: Expr,
+        ty: &Type,
+        first: Expr,
+        visit: impl FnOnce(&mut Self, Vec<Expr>, Val),
+    ) {
         let (form, dictionary) = (CellForm::of(ty), self.define("dictionary", dictionary));
-        let (position, key) = (self.spill("position", &[int(0)]), self.slot("key", form.key_words));
+        let (position, key) = (self.spill("position", &[first]), self.slot("key", form.key_words));
         self.repeat(|this, done| {
             let cell = this.call(Routine::NextCell, "cell", &[dictionary, position, key.clone()]);
             this.exit_if(cell.is_null(), done);
@@ -288,12 +292,14 @@ impl Lowerer<'_> {
         let (ty, address) = (self.terms.ty(dictionary), self.atom("dictionary", dictionary));
         let count = self.or_empty(address.clone()).offset(abi::DICTIONARY_COUNT).load(Ty::Int);
         let list = self.allocate(Form::of(inner(self.terms.ty(term))), count, term);
-        let filled = self.variable("filled", 0);
-        self.for_each_entry(address, ty, |this, key, value| {
-            let key = this.key_of(&mut key.into_iter(), &Form::of(key_type(ty)));
-            this.put_copy(&list.at(&filled.into()), &Val::Parts(vec![key, value]));
-            this.assign(filled, Expr::from(filled).plus(1));
+        let (shape, key_words) = (self.shape(&list.form), int(Form::of(key_type(ty)).words()));
+        let in_order = self.call(Routine::WriteItems, "in_order", &[address, list.address.clone(), shape, key_words]);
+        let is_of_ints = collations(key_type(ty)).iter().all(|&order| order == (Collation::Int, false));
+        let sorted = self.variable("items", &list.address);
+        self.when(in_order.equals(0).or(Expr::Bool(!is_of_ints)), |this| {
+            let list = this.sort_block(list.clone(), [(key_type(ty), false)].into_iter(), term);
+            this.assign(sorted, list.address);
         });
-        self.sort_block(list, [(key_type(ty), false)].into_iter(), term).into_list()
+        Elements { address: sorted.into(), ..list }.into_list()
     }
 }

@@ -138,7 +138,7 @@ impl Lowerer<'_> {
         self.guarded(condition, true, then);
     }
 
-    fn guarded(&mut self, condition: Expr, rare: bool, then: impl FnOnce(&mut Self)) {
+    pub fn guarded(&mut self, condition: Expr, rare: bool, then: impl FnOnce(&mut Self)) {
         if condition != Expr::Bool(false) {
             let then = self.scope(then);
             self.emit_if(condition, rare, then, Vec::new());

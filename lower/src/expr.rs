@@ -152,7 +152,17 @@ impl Expr {
             Expr::Binary(Binary::Multiply, factors) if self.ty() == Ty::Real => {
                 Expr::MultiplyAdd(Arc::new([factors[0].clone(), factors[1].clone(), self.clone()]))
             }
-            addend => self.plus(addend),
+            addend => self.plus(addend.with_products_fused()),
+        }
+    }
+
+    /// A sum of reals, with each product after its first term fused. The order of the additions stays.
+    fn with_products_fused(self) -> Expr {
+        match &self {
+            Expr::Binary(Binary::Add, terms) if self.ty() == Ty::Real => {
+                terms[0].clone().with_products_fused().plus_fused(&terms[1])
+            }
+            _ => self,
         }
     }
 

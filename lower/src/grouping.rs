@@ -1,6 +1,6 @@
 //! Folds into dictionaries: the box that they start with, and whether they work by runs or by scatter.
 
-use rw_ir::{Fault, Monoid, Op, Role, TermId, Terms, Type, Var};
+use rw_ir::{Fault, Monoid, Op, Role, TermId, Terms, Type, UNKNOWN_PART, Var};
 use rw_runtime::Routine;
 use rw_runtime::abi::{MOST_SIDES, Side};
 
@@ -37,7 +37,7 @@ pub(crate) struct Expected {
 impl Expected {
     /// Whether many keys may lie outside the box.
     pub fn probes(&self) -> bool {
-        self.guess.is_empty()
+        self.guess.is_empty() || self.guess.iter().any(|side| side.extent == 0)
     }
 }
 
@@ -71,24 +71,29 @@ impl<'a> Lowerer<'a> {
         resolve(self.terms, term)
     }
 
-    /// The expected range of each word of a key.
-    fn key_ranges(&self, key: TermId) -> Option<Vec<(i64, i64)>> {
-        let key = self.estimator.definition(self.terms, key);
-        match (self.terms.ty(key), self.terms.view(key)) {
-            (_, (Op::Tuple | Op::Record(_), fields)) => {
-                Some(fields.iter().map(|&field| self.key_ranges(field)).collect::<Option<Vec<_>>>()?.concat())
-            }
-            (Type::Bool, _) => Some(vec![(0, 1)]),
-            (Type::Int | Type::Date | Type::Timestamp | Type::Optional(_), (Op::Cell(column), _)) => {
+    /// The expected range of each word of a key, where there is one.
+    fn key_ranges(&self, key: TermId) -> Vec<Option<(i64, i64)>> {
+        let (words, key) = (self.form(key).words(), self.estimator.definition(self.terms, key));
+        let ranges = match self.terms.view(key) {
+            (Op::Tuple | Op::Record(_), fields) => fields.iter().flat_map(|&field| self.key_ranges(field)).collect(),
+            _ => vec![self.scalar_range(key)],
+        };
+        if ranges.len() == words { ranges } else { vec![None; words] }
+    }
+
+    fn scalar_range(&self, key: TermId) -> Option<(i64, i64)> {
+        match (self.terms.ty(key), self.terms.op(key)) {
+            (Type::Bool, _) => Some((0, 1)),
+            (Type::Int | Type::Date | Type::Timestamp | Type::Optional(_), Op::Cell(column)) => {
                 let (low, high) = self.estimator.statistics.column_statistics(*column).range?;
                 let margin = high.checked_sub(low)? / RANGE_MARGIN;
-                Some(vec![(low.checked_sub(margin)?, high.checked_add(margin)?)])
+                Some((low.checked_sub(margin)?, high.checked_add(margin)?))
             }
             (Type::Int, _) => {
                 let bounds = self.bounds(key);
                 let index = self.terms.as_var(key).filter(|&var| self.terms.bound_of(var).is_some());
                 let high = index.map_or(bounds.high as i64, |var| self.estimator.trips(self.terms, var) as i64);
-                Some(vec![(bounds.low as i64, high)])
+                Some((bounds.low as i64, high))
             }
             _ => None,
         }
@@ -118,7 +123,10 @@ impl<'a> Lowerer<'a> {
         let budget = (SLOTS_PER_KEY * hashed_words).min(work).max(sparse_words).min(MOST_GUESSED_WORDS);
         let budget = if self.tuning.arrays { budget } else { 0.0 };
         let guess = self.box_of(&keys, form.key_words);
-        let words = |guess: &[Side]| guess.iter().map(|side| side.extent as f64).product::<f64>() * form.stride as f64;
+        let words = |guess: &[Side]| {
+            let extent = |side: &Side| if side.extent > 0 { side.extent as f64 } else { UNKNOWN_PART };
+            guess.iter().map(extent).product::<f64>() * form.stride as f64
+        };
         match guess.filter(|guess| self.tuning.arrays && words(guess) <= budget) {
             Some(guess) => {
                 Expected { entries, words: words(&guess), allowance: budget.max(3.0 * words(&guess)), guess }
@@ -131,15 +139,16 @@ impl<'a> Lowerer<'a> {
         (*self.terms.op(term) == Op::Entry).then(|| self.terms.args(term)[0])
     }
 
-    /// The box around the ranges of all these keys, if they have one for each of their words.
+    /// The box around the ranges of all these keys, if any is known. A side that is not has no extent.
     fn box_of(&self, keys: &[TermId], key_words: usize) -> Option<Vec<Side>> {
-        let ranges = keys.iter().map(|&key| self.key_ranges(key).filter(|ranges| ranges.len() == key_words));
-        let ranges = ranges.collect::<Option<Vec<_>>>().filter(|_| key_words <= MOST_SIDES)?;
+        let ranges: Vec<_> = keys.iter().map(|&key| self.key_ranges(key)).collect();
         let side = |at: usize| {
-            let (low, high) = ranges.iter().map(|key| key[at]).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
+            let ranges = ranges.iter().map(|key| *key.get(at)?).collect::<Option<Vec<_>>>()?;
+            let (low, high) = ranges.into_iter().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
             Some(Side { low, extent: high.checked_sub(low)?.checked_add(1).filter(|&extent| extent > 0)? })
         };
-        (0..key_words).map(side).collect()
+        let sides: Vec<_> = (0..key_words).map(|at| side(at).unwrap_or_default()).collect();
+        (key_words <= MOST_SIDES && sides.iter().any(|side| side.extent > 0)).then_some(sides)
     }
 
     /// For how many steps of a fold a term is expected to keep its value.
@@ -216,6 +225,11 @@ impl<'a> Lowerer<'a> {
     fn flush(&mut self, run: &Run, sink: &Sink<'a>) {
         let cell = Expr::from(run.cell);
         self.when(!cell.is_null(), |this| this.put(&Val::Stored(cell, CellForm::of(sink.ty).cell).part(1), &run.state));
+    }
+
+    /// Whether a loop that is being lowered keeps some of this dictionary in variables.
+    pub fn is_grouping(&self, sink: &Sink<'a>) -> bool {
+        self.grouping(sink).is_some()
     }
 
     fn grouping(&self, sink: &Sink<'a>) -> Option<Grouping> {

@@ -27,6 +27,7 @@ mod prefetch;
 mod prune;
 mod read;
 mod scalar;
+mod search;
 mod streaming;
 mod tuning;
 mod update;

@@ -11,6 +11,9 @@ use crate::order::collations;
 use crate::polls::Pace;
 use crate::val::{Mode, Val};
 
+/// From this length on, a list that is written out for one read takes longer than the branches to that element.
+const FEWEST_BRANCHED: usize = 9;
+
 /// The elements of a list, in memory.
 #[derive(Clone)]
 pub(crate) struct Elements {
@@ -35,7 +38,7 @@ pub(crate) fn length(list: &Val, ty: &Type) -> Expr {
 }
 
 /// Whether the zero of a type has a block, which makes it more than blank.
-fn has_fixed_block(ty: &Type) -> bool {
+pub(crate) fn has_fixed_block(ty: &Type) -> bool {
     (ty.length().is_some() && !Form::of(ty).is_array()) || ty.fields().any(has_fixed_block)
 }
 
@@ -121,6 +124,15 @@ impl Lowerer<'_> {
     /// The borrowed value of an `At` or an `Index`.
     pub fn element(&mut self, term: TermId) -> Val {
         let (op, args) = self.terms.view(term);
+        if let (Op::At, (Op::List(_), elements)) = (op, self.terms.view(args[0]))
+            && elements.len() >= FEWEST_BRANCHED
+            && elements.iter().any(|&element| !self.terms.args(element).is_empty())
+            && self.form(term).is_plain()
+        {
+            let (position, place) = (self.atom("position", args[1]), self.declare("chosen", &self.form(term)));
+            self.write_chosen(elements, 0, &position, &place);
+            return place;
+        }
         let (ty, list) = (self.terms.ty(args[0]), self.borrow(args[0]));
         let mut position = self.word(args[1]);
         if *op == Op::Index {
@@ -130,8 +142,24 @@ impl Lowerer<'_> {
             (Val::Parts(parts), Expr::Int(at)) if Form::of(ty).is_array() && (*at as usize) < parts.len() => {
                 parts[*at as usize].clone()
             }
-            _ => self.elements(&list, ty).at(&position),
+            _ => {
+                let elements = self.elements(&list, ty);
+                self.prefetch_element(term, &elements);
+                elements.at(&position)
+            }
         }
+    }
+
+    /// Computes only the element at a position, of those from `first` on.
+    fn write_chosen(&mut self, elements: &[TermId], first: usize, position: &Expr, place: &Val) {
+        let (low, high) = match elements {
+            &[only] => return self.write(only, place),
+            _ => elements.split_at(elements.len() / 2),
+        };
+        let middle = first + low.len();
+        let [low, high] = [(low, first), (high, middle)]
+            .map(|(half, first)| self.scope(|this| this.write_chosen(half, first, position, place)));
+        self.emit_if(position.less(int(middle)), false, low, high);
     }
 
     /// Checks the position of an `Index` or a `Replace`.

@@ -9,7 +9,7 @@ use rw_ir::{Mark, Op, TermId};
 use rw_runtime::Routine;
 
 use crate::code::{
-    Callee, Effort, Expr, Function, FunctionId, Local, Statement, Ty, locals_defined, locals_read, walk,
+    Binary, Callee, Effort, Expr, Function, FunctionId, Local, Statement, Ty, locals_defined, locals_read, walk,
 };
 use crate::expr::int;
 use crate::lowerer::{Draft, Lowerer};
@@ -138,6 +138,13 @@ impl Lowerer<'_> {
         self.propagate(site);
     }
 
+    /// How many merges of a fold's states are expected over the run.
+    fn merges(&self, fold: TermId, split: Split) -> f64 {
+        let steps = self.estimator.size(self.terms, self.terms.args(fold)[0]);
+        let parts = (steps / split.further_grain as f64).clamp(2.0, split.most_parts as f64);
+        parts * self.estimator.evaluations(self.terms, self.terms.free(fold))
+    }
+
     /// The owned value of a fold, from the merged states of its parts.
     pub fn fold_in_parts(&mut self, term: TermId, split: Split, count: Expr, tally: Option<Expr>) -> Val {
         let (form, monoid) = (self.form(term), self.fold_parts(term).0);
@@ -146,7 +153,7 @@ impl Lowerer<'_> {
             let total = this.fold_range(term, range, tally.clone(), None);
             this.put(&stored(state), &total);
         });
-        let is_heavy = MERGE_WORK * split.state_words * split.most_parts as f64 >= self.tuning.optimised_work;
+        let is_heavy = MERGE_WORK * split.state_words * self.merges(term, split) >= self.tuning.optimised_work;
         let effort = if is_heavy { step.effort } else { Effort::Low };
         let states = [("earlier", Ty::Address), ("later", Ty::Address)];
         let merge = self.closure(("merge", term), effort, states, |this, [earlier, later]| {
@@ -155,7 +162,8 @@ impl Lowerer<'_> {
         });
         let (frame, functions) = self.with_frame([step, merge]);
         let ([step, merge], state) = (functions.map(Expr::Function), self.slot("state", form.words()));
-        let (grain, most_parts) = (int(split.grain), int(split.most_parts));
+        let repaid = count.over(int(split.further_grain)).binary(Binary::Max, 2);
+        let (grain, most_parts) = (int(split.grain), repaid.binary(Binary::Min, int(split.most_parts)));
         let arguments = [step, frame, count, grain, most_parts, merge, state.clone(), int(form.words())];
         let site = self.call(Routine::ParallelFold, "failure", &arguments);
         self.propagate(site);

@@ -34,7 +34,7 @@ pub(crate) struct Pace {
 /// Whether the time of a routine grows with the size of a collection or a text.
 pub(crate) fn may_be_slow(routine: Routine) -> bool {
     use Routine::*;
-    let copies = matches!(routine, Reserve | CopyElements | Sort | OwnDictionary);
+    let copies = matches!(routine, Reserve | CopyElements | Sort | OwnDictionary | WriteItems);
     let on_text = matches!(routine, TextLength | Lower | Upper | Trim | Contains | Like | Append | Substring);
     copies || on_text || matches!(routine, Solve | Cholesky | LogDet | Eigh | Product)
 }

@@ -1,12 +1,13 @@
-//! Asks for the cell of a later row's key, so that the cache misses of many rows overlap.
+//! Asks for the cell of a later row's key, or the element at its position, so that the cache misses of many rows overlap.
 
-use rw_ir::{ColumnId, Op, TermId, Var};
+use rw_ir::{ColumnId, Op, Prim, TermId, Var};
 use rw_runtime::abi;
 
-use crate::code::{Binary, Statement, Ty};
+use crate::code::{Binary, Effort, Statement, Ty};
 use crate::dictionary::Target;
 use crate::expr::int;
 use crate::form::CellForm;
+use crate::lists::Elements;
 use crate::lowerer::Lowerer;
 use crate::val::Val;
 
@@ -14,6 +15,8 @@ use crate::val::Val;
 const FEWEST_WORDS: f64 = (1 << 16) as f64;
 /// The processor streams a larger cell in by itself.
 const MOST_CELL_WORDS: usize = 16;
+/// The same for a list. A prefetch also keeps its loop from being vectorised, so it must be well past them.
+const FEWEST_LIST_WORDS: f64 = (1 << 18) as f64;
 const ROWS_AHEAD: i64 = 32;
 
 pub(crate) fn repays_prefetching(words: f64, form: &CellForm) -> bool {
@@ -32,6 +35,28 @@ impl Lowerer<'_> {
             }
             _ => None,
         }
+    }
+
+    /// For a read of a long list, at a position that a loop takes from the elements of another in order.
+    pub fn prefetch_element(&mut self, read: TermId, list: &Elements) {
+        let terms = self.terms;
+        let &[whole, position] = terms.args(read) else { return };
+        let (Op::At | Op::Index, &[positions, at]) = terms.view(self.resolve(position)) else { return };
+        let is_step = |term| terms.as_var(self.resolve(term)).is_some_and(|var| terms.bound_of(var).is_some());
+        let advances = match terms.view(self.resolve(at)) {
+            (Op::Prim(Prim::Add), both) => both.iter().any(|&operand| is_step(operand)),
+            _ => is_step(at),
+        };
+        let is_long = self.estimator.size(terms, whole) * list.form.words() as f64 >= FEWEST_LIST_WORDS;
+        if self.draft.effort != Effort::High || !advances || !is_long || terms.loops(at) {
+            return;
+        }
+        let Some(positions_value) = self.path(positions).and_then(|path| self.peek(&path)) else { return };
+        // The position in hand was read from that list, so it is not empty.
+        let positions = self.elements(&positions_value, terms.ty(positions));
+        let ahead = self.word(at).plus(ROWS_AHEAD).binary(Binary::Min, positions.length.minus(1));
+        let words = positions.at(&ahead).word().binary(Binary::WrappingMultiply, int(list.form.words()));
+        self.emit(Statement::Prefetch { address: list.address.clone(), words });
     }
 
     /// Does nothing unless the key is read from columns.

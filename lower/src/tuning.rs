@@ -13,6 +13,7 @@ use crate::lowerer::Lowerer;
 const DOUBT: f64 = 100.0;
 const TERMS_OF_A_SMALL_LOOP: f64 = 150.0;
 const MOST_PARTS: f64 = 64.0;
+const MOST_GRAIN: f64 = 1e15;
 /// Each level of merging copies a list again.
 const MOST_PARTS_OF_A_LIST: f64 = 4.0;
 /// The work for each word of state that repays a second part, and that repays each further one.
@@ -51,10 +52,12 @@ impl Tuning {
     }
 }
 
-/// How a loop is divided: into at most `most_parts` parts, of at least `grain` steps.
+/// How a loop is divided: into at most `most_parts` parts, of at least `grain` steps, and of at least
+/// `further_grain` if there are more than two.
 #[derive(Clone, Copy)]
 pub(crate) struct Split {
     pub grain: usize,
+    pub further_grain: usize,
     pub most_parts: usize,
     pub state_words: f64,
     pub keeps_threads_busy: bool,
@@ -125,9 +128,11 @@ impl Lowerer<'_> {
         }
         let [second, further] = WORK_PER_WORD.map(|work| work * state_words);
         let part_work = self.tuning.part_work.max(second);
+        let steps_for = |work: f64| (work / self.estimator.work(self.terms, body)).clamp(1.0, MOST_GRAIN) as usize;
         (plausible >= 2.0 * part_work).then(|| Split {
-            grain: (part_work / self.estimator.work(self.terms, body)).max(1.0) as usize,
-            most_parts: (plausible / further.max(f64::MIN_POSITIVE)).clamp(2.0, most_parts) as usize,
+            grain: steps_for(part_work),
+            further_grain: steps_for(further),
+            most_parts: most_parts as usize,
             state_words,
             keeps_threads_busy: self.estimator.size(self.terms, count) >= FEWEST_BUSY_STEPS,
         })

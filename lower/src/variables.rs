@@ -9,6 +9,7 @@ use rw_runtime::abi::MOST_DETAILS;
 
 use crate::code::{Expr, Statement};
 use crate::form::Form;
+use crate::lists::has_fixed_block;
 use crate::lowerer::Lowerer;
 use crate::val::{Mode, Val};
 
@@ -48,14 +49,16 @@ impl Lowerer<'_> {
         if self.updates(value) {
             self.look_up_early(body, (var, value, body));
         }
+        let source = self.source(value).filter(|_| self.path(value).is_none());
+        let stays = source.as_ref().is_some_and(|source| !self.can_move(source));
         if deferred {
-            let binding = self.pinning(&[body], |this| this.defer(name, value));
-            self.draft.temporaries.extend(binding.value.blocks());
+            // To own a block that the threads share, they would all have to write its count.
+            let mode = if stays && !has_fixed_block(self.terms.ty(value)) { Mode::Borrow } else { Mode::Own };
+            let binding = self.pinning(&[body], |this| this.defer(name, value, mode));
+            self.draft.temporaries.extend(binding.value.blocks().into_iter().filter(|_| binding.owned));
             self.bindings.insert(var, binding);
             return;
         }
-        let source = self.source(value).filter(|_| self.path(value).is_none());
-        let stays = source.as_ref().is_some_and(|source| !self.can_move(source));
         let borrows = source.is_some() && (stays || !self.updates(body));
         let mode = if borrows || (form.is_plain() && !form.has_array()) { Mode::Borrow } else { Mode::Own };
         let found = self.pinning(&[body], |this| this.value(value, mode));
@@ -79,13 +82,19 @@ impl Lowerer<'_> {
     }
 
     /// Evaluates a term now, and keeps its failure for whoever reads it.
-    fn defer(&mut self, name: &str, term: TermId) -> Binding {
+    fn defer(&mut self, name: &str, term: TermId, mode: Mode) -> Binding {
         let place = self.declare(name, &self.form(term));
-        let site = self.attempt(|this| this.write(term, &place));
+        let site = self.attempt(|this| match mode {
+            Mode::Own => this.write(term, &place),
+            Mode::Borrow => {
+                let value = this.borrow(term);
+                this.put(&place, &value);
+            }
+        });
         let details = self.slot("details", MOST_DETAILS);
         let save = Statement::Copy { to: details.clone(), from: self.details(), words: MOST_DETAILS };
         self.rarely(site.differs(0), |this| this.emit(save));
-        Binding { value: place, owned: true, failure: Some((site, details)) }
+        Binding { value: place, owned: mode == Mode::Own, failure: Some((site, details)) }
     }
 
     fn raise_deferred(&mut self, binding: &Binding) {
@@ -109,7 +118,7 @@ impl Lowerer<'_> {
         match self.source(part) {
             _ if self.path(part).is_some() => {}
             Some(source) if is_ready() && is_small() && self.reads(value, &source) && self.can_move(&source) => {
-                let binding = self.pinning(&[value, body], |this| this.defer("old", part));
+                let binding = self.pinning(&[value, body], |this| this.defer("old", part, Mode::Own));
                 self.early.push(Early { term: part, binding, pins: self.pinned.len() });
             }
             _ => terms.args(part).iter().for_each(|&arg| self.look_up_early(arg, whole)),

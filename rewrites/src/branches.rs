@@ -2,9 +2,20 @@
 //! collection, they become one choice again: otherwise its old value would be needed after it was changed, and copied.
 
 use indexmap::IndexMap;
-use rw_ir::{Op, TermId, Var};
+use rw_ir::{Mark, Op, Prim, TermId, Terms, Var};
 
 use crate::Rewriter;
+
+/// Whether an `if` chooses between two pieces of work, and is not just a guard that is expected to pass, such as
+/// the test that a list has elements.
+pub(crate) fn is_choice(terms: &Terms, test: TermId) -> bool {
+    let is_work =
+        |&branch: &TermId| terms.loops(branch) && !matches!(terms.op(branch), Op::Fail(..) | Op::Mark(Mark::Cold));
+    let (condition, branches) = (terms.args(test)[0], &terms.args(test)[1..]);
+    let has_elements =
+        matches!(terms.view(condition), (Op::Prim(Prim::Lt), &[zero, _]) if terms.as_int(zero) == Some(0));
+    !has_elements && branches.iter().all(is_work)
+}
 
 impl Rewriter<'_> {
     pub fn merge_branches(&mut self, root: TermId) -> TermId {

@@ -3,6 +3,7 @@
 //! Every budget counts nodes or rounds, never time, so the same program and statistics give the same plan.
 
 mod aggregate;
+mod batches;
 mod branches;
 mod catalogue;
 mod dense;
@@ -16,6 +17,7 @@ mod report;
 mod rewriter;
 mod saturate;
 mod simplify;
+mod tiles;
 mod walk;
 
 use std::collections::BTreeSet;
@@ -63,6 +65,7 @@ impl Rewriter<'_> {
             Self::simplify_program,
             Self::reduce_groups,
             Self::drop_unused_fields,
+            Self::factorise_stored_joins,
             Self::fuse_reductions,
             Self::group_correlated,
             Self::memoise_by_key,
@@ -71,11 +74,14 @@ impl Rewriter<'_> {
             Self::push_down,
             Self::push_down_groups,
             Self::share_fallbacks,
-            Self::work_per_owner,
             Self::note_misses,
+            Self::join_small_tables_first,
+            Self::spread_groups,
+            Self::work_per_owner,
             Self::index_joins,
             Self::share_scans,
             Self::memoise,
+            Self::tile_pairs,
             Self::merge_branches,
         ];
         passes.into_iter().fold(root, |root, pass| {

@@ -273,8 +273,7 @@ impl<'a> Rewriter<'a> {
     /// Cuts some rows into blocks of a positive size. Gives a variable over the blocks, and each one's start and length.
     pub fn cut_into_blocks(&mut self, rows: TermId, size: TermId) -> (Var, TermId, TermId) {
         let one = self.terms.int(1);
-        let rest = self.terms.prim(Prim::Sub, &[size, one]);
-        let rest = self.fold_constants(rest).unwrap_or(rest);
+        let rest = self.computed(Prim::Sub, &[size, one]);
         let padded = self.terms.prim(Prim::Add, &[rows, rest]);
         let count = self.terms.prim(Prim::FloorDiv, &[padded, size]);
         let var = self.terms.fresh_index(count, "block");

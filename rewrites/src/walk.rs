@@ -2,11 +2,13 @@
 
 use std::hash::Hash;
 
-use indexmap::IndexMap;
+use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
-use rw_ir::{Mark, Op, TermId, Terms, Var};
+use rw_ir::{Branches, Mark, Op, TermId, Terms, Var};
 
 use crate::Rewriter;
+use crate::batches::schedule;
+use crate::branches::is_choice;
 
 impl Rewriter<'_> {
     /// Rebuilds the terms that `enter` accepts. `rewrite` gets each as it was, and with its operands rewritten.
@@ -66,30 +68,16 @@ impl Rewriter<'_> {
         mut key_of: impl FnMut(&mut Self, TermId) -> Option<K>,
         mut rewrite: impl FnMut(&mut Self, &[TermId]) -> Option<Vec<TermId>>,
     ) -> TermId {
-        struct Level<K> {
-            batches: IndexMap<K, Vec<TermId>>,
-            others: Vec<TermId>,
-        }
-        let hot = self.hot_terms(root);
-        let mut levels: Vec<Level<K>> = Vec::new();
-        let mut level_of = FxHashMap::<TermId, usize>::default();
-        for term in self.terms.reachable(root) {
-            let key = if hot.contains(&term) { key_of(self, term) } else { None };
-            let count = self.terms.as_var(term).and_then(|var| self.terms.bound_of(var));
-            let needed = self.terms.args(term).iter().chain(&count);
-            let below = needed.filter_map(|part| level_of.get(part).copied()).max().unwrap_or(0);
-            let level = below + usize::from(key.is_some());
-            level_of.insert(term, level);
-            if levels.len() <= level {
-                levels.resize_with(level + 1, || Level { batches: IndexMap::new(), others: Vec::new() });
-            }
-            match key {
-                Some(key) => levels[level].batches.entry(key).or_default().push(term),
-                None => levels[level].others.push(term),
-            }
-        }
+        let (hot, terms) = (self.hot_terms(root), self.terms.reachable(root));
+        let mut kinds = IndexSet::new();
+        let keyed = terms.iter().filter(|term| hot.contains(term));
+        // Work that only one branch of a choice needs is not to be done for the others.
+        let branches = Branches::of(&self.terms, root, is_choice);
+        let kind = |&term| Some((term, kinds.insert_full((key_of(self, term)?, branches.around(term))).0));
+        let kind_of = keyed.filter_map(kind).collect();
+        let levels = schedule(&self.terms, terms, &kind_of);
         for level in levels {
-            for batch in level.batches.into_values() {
+            for batch in level.batches {
                 let members: Vec<_> =
                     batch.iter().map(|&term| rebuilt(&mut self.terms, term, &self.rewritten)).collect();
                 let results = self.at_source_of(members[0], |this| rewrite(this, &members));

@@ -1,7 +1,7 @@
 //! Dictionaries: a dense box of cells for keys that lie close together, and a hash table behind it for all others.
 //!
 //! A cell is a word that says whether it is present, and then the value. A hash slot is a cell that ends with its key.
-//! The box starts as the compiler's guess, and grows to take in new keys for as long as it stays dense enough.
+//! The box starts as the compiler's guess, in which a side may be left to the first key. It grows to take in new keys for as long as it stays dense enough.
 //!
 //! Invariants: an absent cell is all zeros; a key inside the box is never hashed; and at most half of the slots, whose
 //! number is a power of two, are taken. Generated code probes both parts inline, in the same way as here.
@@ -13,6 +13,8 @@ use crate::abi::{self, MOST_SIDES, Side, Word};
 use crate::blocks::{Shape, is_unique};
 
 const FEWEST_SLOTS: usize = 4;
+/// A side up to this long doubles when it grows. A longer one gains half.
+const SHORT_SIDE: i64 = 64;
 /// A box may take the room of this many hash slots for each key. A hash table takes two to four.
 const SLOTS_PER_BOXED_KEY: usize = 8;
 
@@ -116,24 +118,53 @@ impl Dictionary {
         (unsafe { *cell } != 0).then_some(cell)
     }
 
+    fn key_in_box(&self, mut position: usize, key: &mut [Word]) {
+        for (word, side) in key.iter_mut().zip(&self.sides).skip(1).rev() {
+            *word = side.low.wrapping_add((position % side.extent as usize) as Word);
+            position /= side.extent as usize;
+        }
+        key[0] = self.sides[0].low.wrapping_add(position as Word);
+    }
+
     /// The first present cell from `position` on, where the slots follow the box. Writes its key, and moves past it.
     pub fn next(&self, position: &mut usize, key: &mut [Word]) -> Option<*mut Word> {
+        let (cells, stride) = (self.cells, self.layout.cell().stride());
         let cell = |at| if at < self.volume { self.cell(at) } else { self.slot(at - self.volume) };
-        // SAFETY: every position in this range is a cell or a slot.
-        let found = (*position..self.volume + self.slot_count()).find(|&at| unsafe { *cell(at) } != 0)?;
+        let slots = (*position).max(self.volume)..self.volume + self.slot_count();
+        // SAFETY: every position in these ranges is a cell or a slot.
+        let found = unsafe {
+            let in_box = (*position..self.volume).find(|&at| *cells.add(at * stride) != 0);
+            in_box.or_else(|| slots.into_iter().find(|&at| *cell(at) != 0))?
+        };
         *position = found + 1;
         if found < self.volume {
-            let mut rest = found;
-            for (word, side) in key.iter_mut().zip(&self.sides).skip(1).rev() {
-                *word = side.low.wrapping_add((rest % side.extent as usize) as Word);
-                rest /= side.extent as usize;
-            }
-            key[0] = self.sides[0].low.wrapping_add(rest as Word);
+            self.key_in_box(found, key);
         } else {
             // SAFETY: a present slot ends with its key.
             key.copy_from_slice(unsafe { &*self.key_of(cell(found)) });
         }
         Some(cell(found))
+    }
+
+    /// Writes each entry: the first `key_words` of its key, and then its value, with new references to what that owns.
+    /// Says whether the keys came out in the order of their words as ints.
+    ///
+    /// # Safety
+    /// `list` has room for all the entries, whose shape is `item`.
+    pub(crate) unsafe fn write_items(&self, list: *mut Word, item: Shape, key_words: usize) -> bool {
+        let (mut position, mut key, mut to) = (0, vec![0; self.key_words()], list);
+        // SAFETY: a present cell has a value after its flag, and `count` cells are present.
+        unsafe {
+            while let Some(cell) = self.next(&mut position, &mut key) {
+                let value = std::slice::from_raw_parts(cell.add(1), item.stride() - key_words);
+                for &word in key[..key_words].iter().chain(value) {
+                    to.write(word);
+                    to = to.add(1);
+                }
+            }
+            item.retain_owned(list, self.count);
+        }
+        self.hashed == 0
     }
 
     /// The cell of a key. If it is absent, the caller must make it present and count it. Other cells may move.
@@ -167,7 +198,7 @@ impl Dictionary {
         }
         let hashed_words = SLOTS_PER_BOXED_KEY * (self.count + 1) * self.layout.slot().stride();
         let mut most_cells = hashed_words.max(self.layout.plan().allowance) / self.layout.cell().stride();
-        let mut sides = self.sides;
+        let mut sides = if self.volume == 0 { self.layout.plan().guess } else { self.sides };
         for (at, (side, &word)) in sides.iter_mut().zip(key).enumerate() {
             // SAFETY: a present slot ends with its key.
             let words = self.taken_slots().map(|slot| unsafe { (*self.key_of(slot))[at] });
@@ -184,11 +215,16 @@ impl Dictionary {
         let volume = sides.iter().take(key_words).map(|side| side.extent as usize).product();
         let cells = context.allocate(shape, volume, true)?;
         *self = Dictionary { cells, count: old.count, sides, volume, ..Dictionary::empty(old.layout) };
-        let (mut position, mut key) = (0, [0; MOST_SIDES]);
+        let (mut key, line) = ([0; MOST_SIDES], old.sides[key_words - 1].extent as usize);
         // SAFETY: each present cell moves, with what it owns, to an absent one, and then the old blocks are unused.
         unsafe {
-            while let Some(cell) = old.next(&mut position, &mut key[..key_words]) {
-                self.cell_in_box(&key[..key_words])?.copy_from_nonoverlapping(cell, shape.stride());
+            // The cells along the last side stay next to each other.
+            for first in (0..old.volume).step_by(line.max(1)) {
+                old.key_in_box(first, &mut key[..key_words]);
+                self.cell_in_box(&key[..key_words])?.copy_from_nonoverlapping(old.cell(first), line * shape.stride());
+            }
+            for slot in old.taken_slots() {
+                self.cell_in_box(&*old.key_of(slot))?.copy_from_nonoverlapping(slot, shape.stride());
             }
             [old.cells, old.slots].into_iter().for_each(|block| context.free(block));
         }
@@ -212,12 +248,14 @@ impl Dictionary {
 }
 
 impl Side {
-    /// The side widened to cover a range. It overshoots by half, so that a box moves only a few times as it grows.
+    /// The side widened to cover a range. It overshoots, so that a box moves only a few times as it grows, but not to
+    /// below zero, where positions and codes end.
     fn covering(self, least: i64, greatest: i64) -> Option<Side> {
         let (mut low, mut high) = (least, greatest);
         if self.extent > 0 {
-            let (own_high, slack) = (self.low + (self.extent - 1), self.extent / 2);
-            low = if least < self.low { least.min(self.low.saturating_sub(slack)) } else { self.low };
+            let (own_high, slack) = (self.low + (self.extent - 1), (self.extent / 2).max(self.extent.min(SHORT_SIDE)));
+            let lowest = if least < 0 { i64::MIN } else { 0 };
+            low = if least < self.low { least.min(self.low.saturating_sub(slack)).max(lowest) } else { self.low };
             high = if greatest > own_high { greatest.max(own_high.saturating_add(slack)) } else { own_high };
         }
         Some(Side { low, extent: high.checked_sub(low)?.checked_add(1)? })
@@ -243,7 +281,7 @@ impl Context<'_> {
             if !own.slots.is_null() {
                 own.slots = self.duplicate(own.slots, own.layout.slot(), own.slot_count(), own.slot_count())?;
             }
-            if given.is_null() && layout.plan().guess[0].extent > 0 {
+            if given.is_null() && layout.plan().guess.iter().take(own.key_words()).all(|side| side.extent > 0) {
                 own.move_to_box(self, layout.plan().guess)?;
             }
             let block = self.allocate(Shape(OWN_SHAPE.as_ptr()), 1, false)?.cast::<Dictionary>();

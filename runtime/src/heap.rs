@@ -19,10 +19,12 @@ const HUGE_PAGE: usize = 2 << 20;
 const CACHE_LINE: usize = 64;
 /// In words. Larger pieces get a mapping of their own.
 const LARGEST_SMALL: usize = 1 << 15;
+const LEAST_ALIGNED: usize = 32;
 const CLASSES: usize = class_of(LARGEST_SMALL).0 + 1;
 /// About how many words of free pieces pass between a thread and the shared lists at a time.
 const BATCH_WORDS: usize = 1 << 11;
-const MOST_SPARE_MAPPINGS: usize = 8;
+const GUESSES_IN_A_BUDGET: usize = 16;
+const MOST_SPARE_MAPPINGS: usize = 32;
 const MOST_SPARE_BYTES: usize = 512 << 20;
 
 /// The class of a size in words, and the size of its pieces. There are four classes to each doubling.
@@ -81,12 +83,12 @@ struct Shared {
     spare: Vec<Mapping>,
 }
 
-/// Zeroed pages. A virtual machine can take milliseconds to supply one huge page, so only a block that is far too large
-/// for the cache of page addresses asks for them.
+/// Zeroed pages. A virtual machine can take milliseconds to supply one huge page, so only a block of several
+/// asks for them.
 pub(crate) fn map(bytes: usize) -> Option<MmapMut> {
     let mapping = MmapMut::map_anon(bytes).ok()?;
     #[cfg(target_os = "linux")]
-    if bytes >= 32 * HUGE_PAGE {
+    if bytes >= 4 * HUGE_PAGE {
         // Only a hint: without huge pages the memory works, more slowly.
         let _ = mapping.advise(memmap2::Advice::HugePage);
     }
@@ -108,6 +110,11 @@ impl Heap {
 
     pub fn lease(&self, bytes: usize) -> Option<Lease> {
         self.take(bytes, &mut lock(&self.shared).spare)
+    }
+
+    /// Whether this many words are so little of the budget that they may be taken on a guess.
+    pub fn can_spare(&self, words: usize) -> bool {
+        words.saturating_mul(WORD * GUESSES_IN_A_BUDGET) <= self.budget.available()
     }
 
     /// A piece of this many words, or `None` if the budget or the system has no room.
@@ -156,7 +163,9 @@ impl Heap {
             return Some(batch);
         }
         let count = (BATCH_WORDS / size).max(1);
-        let bytes = (count * size * WORD).next_multiple_of(CACHE_LINE);
+        // A long piece is whole cache lines, and its elements begin on one, so that no vector straddles two.
+        let lead = if size >= LEAST_ALIGNED { CACHE_LINE - HEADER_WORDS * WORD } else { 0 };
+        let bytes = (lead + count * size * WORD).next_multiple_of(CACHE_LINE);
         if shared.chunks.last().is_none_or(|chunk| shared.used + bytes > chunk.pages.len()) {
             // The first chunk is too small for a huge page, which a small run would not repay.
             let is_small = shared.chunks.is_empty() || self.budget.available() < 64 * HUGE_PAGE;
@@ -165,7 +174,7 @@ impl Heap {
             shared.chunks.push(chunk);
             shared.used = 0;
         }
-        let first = shared.chunks.last()?.pages.as_ptr().wrapping_add(shared.used).cast::<Word>().cast_mut();
+        let first = shared.chunks.last()?.pages.as_ptr().wrapping_add(shared.used + lead).cast::<Word>().cast_mut();
         shared.used += bytes;
         drop(shared);
         // The mapping is zeroed, so the last piece already ends the list.

@@ -149,6 +149,16 @@ routines! {
         or_null(dictionary.as_ref().and_then(|all| all.next(position, slice::from_raw_parts_mut(key, all.key_words()))))
     }
 
+    /// An empty list with room for this many elements, which own nothing. Null, which is empty too, if memory is short.
+    Presize = rw_presize(context: &mut Context, shape: Shape, capacity: usize) -> *mut Word {
+        let has_room = context.run.heap.can_spare(capacity.saturating_mul(shape.stride()));
+        or_null(has_room.then(|| context.allocate(shape, capacity, false)).flatten())
+    }
+    /// Writes the entries to a list. Gives 1 if their keys are in order, as far as those are ints. The dictionary may be null.
+    WriteItems = rw_write_items(dictionary: *mut Dictionary, list: *mut Word, item: Shape, key_words: usize) -> i64 {
+        dictionary.as_ref().is_none_or(|all| all.write_items(list, item, key_words)).into()
+    }
+
     /// Records that one total of an int sum wrapped around.
     Carry = rw_carry(context: &mut Context, tally: *mut Word, path: *const Word, length: usize, direction: i64) {
         let mut carries = lock(&context.run.carries);

@@ -58,6 +58,13 @@ impl Rewriter<'_> {
         result
     }
 
+    /// The values that a key takes under some clauses.
+    pub(super) fn set_of(&mut self, key: TermId, clauses: &Clauses) -> TermId {
+        let unit = self.terms.tuple(&[]);
+        let entry = self.terms.add(Op::Entry, &[key, unit]);
+        self.terms.fold(Monoid::Fields([].into()).by_key(), clauses, entry)
+    }
+
     fn key_table(&mut self, term: TermId, place: &Place) -> Option<TermId> {
         let terms = &self.terms;
         let is_known = |part| terms.free(part).iter().all(|var| place.rows.contains(var) || place.outer.contains(var));
@@ -80,9 +87,8 @@ impl Rewriter<'_> {
         let distinct: f64 = keys.iter().map(|&key| self.estimator.distinct(terms, key)).product();
         (distinct * REPEATS <= self.passes(place.clauses).pop()?).then_some(())?;
 
-        let (key, unit) = (self.terms.tuple(&keys), self.terms.tuple(&[]));
-        let entry = self.terms.add(Op::Entry, &[key, unit]);
-        let set = self.terms.fold(Monoid::Fields([].into()).by_key(), place.clauses, entry);
+        let key = self.terms.tuple(&keys);
+        let set = self.set_of(key, place.clauses);
         let items = self.terms.add(Op::Items, &[set]);
         let count = self.terms.length(items);
         let var = self.terms.fresh_index(count, "key");

@@ -11,9 +11,14 @@ mod monomial;
 mod owners;
 mod pictures;
 mod push_down;
+mod row_tables;
 mod scans;
+mod snowflake;
+mod spread;
 mod thresholds;
 mod tree;
+mod unrolled;
 mod views;
 
 pub(crate) use join::JoinFault;
+pub(crate) use owners::Scan;

@@ -5,7 +5,7 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rw_ir::{Mark, Op, Prim, Role, TermId, Var};
+use rw_ir::{Comprehension, Mark, Op, Prim, Role, TermId, Var};
 
 use super::join::Join;
 use crate::Rewriter;
@@ -73,7 +73,13 @@ impl Rewriter<'_> {
         features
     }
 
-    fn positions(&self, vars: &[Var]) -> Option<Vec<Vec<usize>>> {
+    /// The feature variables of a fold that its clauses do not mention.
+    pub(super) fn features_of_body(&self, term: TermId, fold: &Comprehension) -> Vec<Var> {
+        let in_clauses = fold.clauses.iter().flat_map(|&(_, operand)| self.terms.free(operand)).copied().collect_vec();
+        self.feature_variables(term, &in_clauses)
+    }
+
+    pub(super) fn positions(&self, vars: &[Var]) -> Option<Vec<Vec<usize>>> {
         let counts: Vec<_> = vars.iter().map(|&var| self.feature_count(var)).collect::<Option<_>>()?;
         let all = counts.iter().try_fold(1_usize, |all, &count| all.checked_mul(count))?;
         (all <= MOST_ELEMENTS).then(|| counts.into_iter().map(|count| 0..count).multi_cartesian_product().collect())
@@ -86,7 +92,20 @@ impl Rewriter<'_> {
         let is_arithmetic = |terms: &rw_ir::Terms, part: TermId| {
             matches!(terms.op(part), Op::Prim(_) | Op::If | Op::At | Op::Index | Op::Field(_) | Op::Mark(Mark::Atom))
         };
-        self.rewrite(element, is_arithmetic, |this, _, part| this.fold_constants(part))
+        self.rewrite(element, is_arithmetic, |this, _, part| {
+            this.fold_constants(part).or_else(|| this.own_element(part))
+        })
+    }
+
+    /// One element of a short list that is made for each row, whose other elements may belong to other tables.
+    fn own_element(&mut self, read: TermId) -> Option<TermId> {
+        let (Op::At, &[list, position]) = self.terms.view(read) else { return None };
+        let (&Op::Build(var, _), &[_, element]) = self.terms.view(list) else { return None };
+        let is_row =
+            |&var: &Var| matches!(self.terms.role(var), Role::Index { .. }) && self.feature_count(var).is_none();
+        self.terms.free(list).iter().any(is_row).then_some(())?;
+        let position = self.terms.as_int(position).filter(|_| self.feature_count(var).is_some())?;
+        Some(self.specialise(element, &[var], &[position as usize]))
     }
 
     fn factors_of(&self, term: TermId) -> Vec<TermId> {
@@ -148,7 +167,7 @@ impl Rewriter<'_> {
         Some(Axis { vars, length: positions.len(), segments })
     }
 
-    pub(super) fn single_factors(&self, product: TermId, join: &Join) -> Option<Vec<Factor>> {
+    fn single_factors(&self, product: TermId, join: &Join) -> Option<Vec<Factor>> {
         let single = |factor| match self.owners(factor, &join.variables())[..] {
             [] => Some(Factor { owner: join.smallest(), elements: vec![factor] }),
             [owner] => Some(Factor { owner, elements: vec![factor] }),

@@ -32,6 +32,11 @@ fn block_of(segments: &[&Segment], ty: &Type) -> Block {
     Block { factors: segments.iter().flat_map(|segment| segment.factors.clone()).sorted().collect(), ty: ty.clone() }
 }
 
+/// The blocks that a product with these axes consists of.
+pub(super) fn blocks_of(axes: &[Axis], ty: &Type) -> impl Iterator<Item = Block> {
+    axes.iter().map(|axis| &axis.segments).multi_cartesian_product().map(|segments| block_of(&segments, ty))
+}
+
 impl Rewriter<'_> {
     pub fn push_down(&mut self, root: TermId) -> TermId {
         let batch_of = |this: &mut Self, term| {
@@ -61,8 +66,7 @@ impl Rewriter<'_> {
     fn pushable(&mut self, term: TermId) -> Option<Sum> {
         let fold = self.terms.comprehension(term).filter(|fold| fold.monoid == Monoid::Add)?;
         let rows = fold.variables();
-        let in_clauses = fold.clauses.iter().flat_map(|&(_, operand)| self.terms.free(operand)).copied().collect_vec();
-        let features = self.feature_variables(term, &in_clauses);
+        let features = self.features_of_body(term, &fold);
         let lengths = || features.iter().filter_map(|&var| self.feature_count(var));
         // Over one table, only a product of features gains: each is then computed once for a row.
         let is_product = features.len() > 1 && lengths().all(|length| length <= MOST_UNROLLED);
@@ -84,11 +88,8 @@ impl Rewriter<'_> {
     fn push_batch(&mut self, members: &[TermId]) -> Option<Vec<TermId>> {
         let sums: Vec<_> = members.iter().map(|&member| self.pushable(member)).collect::<Option<_>>()?;
         sums.iter().map(|sum| &sum.fold.clauses).all_equal().then_some(())?;
-        let mut blocks = BTreeSet::new();
-        for sum in &sums {
-            let choices = sum.axes.iter().map(|axis| &axis.segments).multi_cartesian_product();
-            blocks.extend(choices.map(|segments| block_of(&segments, self.terms.ty(sum.fold.body))));
-        }
+        let blocks: BTreeSet<_> =
+            sums.iter().flat_map(|sum| blocks_of(&sum.axes, self.terms.ty(sum.fold.body))).collect();
         let (join, blocks) = (&sums[0].join, blocks.into_iter().collect_vec());
         let plan = self.cheapest_plan(join, &blocks, &(0..join.relations.len()).collect_vec())?;
         let rule = rule_for(join);
@@ -103,7 +104,7 @@ impl Rewriter<'_> {
         let is_risky = members.iter().any(|&member| self.is_risky(member));
         let (mut results, mut reads) = (members.to_vec(), Vec::new());
         for (at, sum) in sums.iter().enumerate().sorted_by_key(|(_, sum)| Reverse(sum.features.len())) {
-            let element = self.choose_block(&sum.axes, &mut Choice::new(), self.terms.ty(members[at]).clone(), &totals);
+            let element = self.choose_block(&sum.axes, &self.terms.ty(members[at]).clone(), &totals);
             let mut vars = if self.allows("memoise") { sum.features.clone() } else { Vec::new() };
             self.sort_by_nesting(&mut vars);
             let [written, table] = [members[at], element].map(|element| self.tabulate(&vars, element));
@@ -139,20 +140,24 @@ impl Rewriter<'_> {
     }
 
     /// Branches on the segment of each axis, down to an element of one block.
-    fn choose_block<'s>(
+    pub(super) fn choose_block(&mut self, axes: &[Axis], ty: &Type, totals: &BTreeMap<Block, TermId>) -> TermId {
+        self.choose_among(axes, &mut Choice::new(), ty, totals)
+    }
+
+    fn choose_among<'s>(
         &mut self,
         axes: &'s [Axis],
         chosen: &mut Choice<'s>,
-        ty: Type,
+        ty: &Type,
         totals: &BTreeMap<Block, TermId>,
     ) -> TermId {
         let Some((axis, rest)) = axes.split_first() else {
-            let block = totals[&block_of(&chosen.iter().map(|&(segment, _)| segment).collect_vec(), &ty)];
+            let block = totals[&block_of(&chosen.iter().map(|&(segment, _)| segment).collect_vec(), ty)];
             let vectors = chosen.iter().filter(|(segment, _)| segment.factors.iter().any(Factor::is_vector));
             let in_order = vectors.sorted_by_key(|(segment, _)| &segment.factors);
             return in_order.fold(block, |sums, &(_, offset)| self.terms.at(sums, offset));
         };
-        let position = self.position_on(axis);
+        let position = self.position_among(&axis.vars);
         let mut numbers = vec![0; axis.length];
         for (number, segment) in axis.segments.iter().enumerate() {
             segment.members.iter().for_each(|&member| numbers[member] = number);
@@ -165,7 +170,7 @@ impl Rewriter<'_> {
             segment.members.iter().enumerate().for_each(|(offset, &member)| offsets[member] = offset);
             let offset = if axis.segments.len() == 1 { position } else { self.constant_at(&offsets, position) };
             chosen.push((segment, offset));
-            let element = self.choose_block(rest, chosen, ty.clone(), totals);
+            let element = self.choose_among(rest, chosen, ty, totals);
             chosen.pop();
             branches = Some(branches.map_or(element, |later| {
                 let number = self.terms.int(number as i64);
@@ -176,9 +181,10 @@ impl Rewriter<'_> {
         branches.expect("an axis has a position")
     }
 
-    fn position_on(&mut self, axis: &Axis) -> TermId {
+    /// A position that counts through the values of these variables, the last fastest.
+    pub(super) fn position_among(&mut self, vars: &[Var]) -> TermId {
         let mut position = None;
-        for &var in &axis.vars {
+        for &var in vars {
             let own = self.terms.var(var);
             position = Some(position.zip(self.terms.bound_of(var)).map_or(own, |(outer, count)| {
                 let start = self.terms.prim(Prim::Mul, &[outer, count]);
@@ -188,7 +194,7 @@ impl Rewriter<'_> {
         position.unwrap_or_else(|| self.terms.int(0))
     }
 
-    fn constant_at(&mut self, values: &[usize], position: TermId) -> TermId {
+    pub(super) fn constant_at(&mut self, values: &[usize], position: TermId) -> TermId {
         let literals: Vec<_> = values.iter().map(|&value| self.terms.int(value as i64)).collect();
         let list = self.terms.fixed_list(&literals);
         self.terms.at(list, position)

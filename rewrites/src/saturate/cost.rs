@@ -18,6 +18,9 @@ const WORTH_A_CHANGE: f64 = 0.999;
 /// The work of one turn of a loop, and of storing one value in a list.
 const TURN: f64 = 1.0;
 const STORE: f64 = 4.0;
+/// The same in a list that is too long for the cache, and takes new memory.
+const STORE_FAR: f64 = 16.0;
+const MOST_CACHED: f64 = 1e6;
 /// The work of putting a row in an index, or of looking one up.
 const PROBE: f64 = 10.0;
 
@@ -135,7 +138,10 @@ impl Rewriter<'_> {
 
     fn work_per_term(&self, term: TermId) -> f64 {
         match self.terms.ty(term).element() {
-            Some(element) => STORE * element.fields().count().max(1) as f64,
+            Some(element) => {
+                let store = if self.size(term) > MOST_CACHED { STORE_FAR } else { STORE };
+                store * element.fields().count().max(1) as f64
+            }
             None => 1.0,
         }
     }

@@ -7,6 +7,7 @@ use rw_ir::{Mark, Monoid, Op, TermId};
 use super::Graph;
 use super::cost::Price;
 use crate::Rewriter;
+use crate::branches::is_choice;
 
 struct Extraction<'g> {
     graph: &'g Graph,
@@ -92,6 +93,11 @@ impl Rewriter<'_> {
             let Some(Some((form, _))) = extraction.chosen.get(&class).filter(|_| seen.insert(class)) else { continue };
             match self.terms.op(*form) {
                 Op::Mark(Mark::Cold) => continue,
+                // What one branch of a choice builds may never be built.
+                Op::If if is_choice(&self.terms, *form) => {
+                    pending.push(self.terms.args(*form)[0]);
+                    continue;
+                }
                 Op::Build(..) | Op::Fold(Monoid::Concat, _) => drop(lists.insert(class)),
                 _ => {}
             }

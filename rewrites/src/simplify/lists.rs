@@ -1,5 +1,6 @@
 //! Lists that need not be built, or not in full.
 
+use itertools::Itertools;
 use rw_ir::{Clause, Comprehension, Extent, Fault, Monoid, Op, Prim, Role, TermId, Type, Var};
 
 use crate::Rewriter;
@@ -7,6 +8,8 @@ use crate::rewriter::operator_work;
 
 /// The most work in one value that is repeated rather than stored.
 const CHEAP: f64 = 4.0;
+/// A list that is this many times shorter than another is likely to stay in the cache while that is read.
+const SHORTER: f64 = 2.0;
 
 /// A fold's element, as what is stored and what is made from that.
 pub(crate) struct RowNumbers {
@@ -29,7 +32,7 @@ impl Rewriter<'_> {
             let only = if is_checked { self.only_element(list, position) } else { None };
             return only.or_else(|| self.element_of_branches(list, position));
         };
-        if !self.is_cheap(element, &[var]) {
+        if !self.is_cheap(element, &[var]) || self.saves_scattered_reads(list, position) {
             return None;
         }
         if *op == Op::At {
@@ -47,6 +50,18 @@ impl Rewriter<'_> {
         let position = checked(self, position);
         let element = self.terms.substitute(element, &[(var, position)]);
         Some(checked(self, element))
+    }
+
+    /// Whether each of a list's numbers comes from several places in memory, and is read at a position from the data.
+    /// Those reads miss the cache, so one is better than several.
+    fn saves_scattered_reads(&self, list: TermId, position: TermId) -> bool {
+        let (&Op::Build(var, _), &[count, element]) = self.terms.view(list) else { return false };
+        let is_read = |&part: &TermId| matches!(self.terms.op(part), Op::At | Op::Index | Op::Cell(_));
+        *self.terms.ty(element) == Type::Real
+            && self.terms.as_int(count).is_none()
+            && is_read(&position)
+            && self.dependent_parts(element, &[var]).into_iter().filter(is_read).count() > 1
+            && SHORTER * self.estimator.evaluations(&self.terms, self.terms.free(position)) >= self.size(count)
     }
 
     /// An element of one of two lists of records, neither of which is then built.
@@ -130,10 +145,44 @@ impl Rewriter<'_> {
     pub(super) fn keep_row_numbers(&mut self, term: TermId) -> Option<TermId> {
         let list = self.open_list(term)?;
         let rows = self.row_numbers(&list)?;
+        Some(self.view_of_numbers(term, &list, &rows))
+    }
+
+    /// Row numbers that are all read from one position of a far shorter list are stored as that position.
+    pub(super) fn keep_fewer_numbers(&mut self, term: TermId) -> Option<TermId> {
+        self.terms.ty(term).element().filter(|&ty| is_ints(ty) && ty.fields().count() > 1)?;
+        let list = self.open_list(term).filter(|list| *self.terms.op(list.body) == Op::Tuple)?;
+        let (vars, fields) = (list.variables(), self.terms.args(list.body).to_vec());
+        let source = |field| {
+            let (Op::Field(_), &[read]) = self.terms.view(field) else { return None };
+            let (Op::At, &[source, position]) = self.terms.view(read) else { return None };
+            let is_short = !self.terms.mentions_any(source, &vars) && self.size(source) * SHORTER <= self.size(term);
+            is_short.then_some((source, position))
+        };
+        let sources: Vec<_> = fields.iter().map(|&field| source(field)).collect();
+        let number = |(&field, source): (&TermId, &Option<_>)| source.map_or(field, |(_, position)| position);
+        let numbers: Vec<_> = fields.iter().zip(&sources).map(number).collect();
+        let stored: Vec<_> = numbers.iter().copied().unique().collect();
+        (stored.len() < fields.len() && sources.iter().any(Option::is_some)).then_some(())?;
+
+        let stand_ins: Vec<_> =
+            stored.iter().map(|&value| self.terms.fresh(Role::Let { value }, "row".into())).collect();
+        let mut parts = Vec::new();
+        for ((field, source), number) in fields.into_iter().zip(sources).zip(numbers) {
+            let number = self.terms.var(stand_ins[stored.iter().position(|&own| own == number)?]);
+            let read = source.map(|(source, _)| self.terms.at(source, number));
+            parts.push(read.map_or(number, |read| self.terms.with_args(field, &[read])));
+        }
+        let (row, element) = (self.key(&stored), self.terms.tuple(&parts));
+        let rows = RowNumbers { single: self.terms.add(Op::List(Extent::Any), &[row]), vars: stand_ins, element };
+        Some(self.view_of_numbers(term, &list, &rows))
+    }
+
+    fn view_of_numbers(&mut self, term: TermId, list: &Comprehension, rows: &RowNumbers) -> TermId {
         let numbers = self.terms.fold(Monoid::Concat, &list.clauses, rows.single);
         self.terms.inherit_name(numbers, term);
         self.name(numbers, "kept");
-        Some(self.elements_at(numbers, &rows))
+        self.elements_at(numbers, rows)
     }
 
     /// `None` if the fold's body is better stored than made again from its row numbers.

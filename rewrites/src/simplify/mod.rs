@@ -15,7 +15,7 @@ use crate::Rewriter;
 pub(crate) type Applier<'a> = (&'static str, fn(&mut Rewriter<'a>, TermId) -> Option<TermId>);
 
 impl<'a> Rewriter<'a> {
-    const SIMPLIFIERS: [Applier<'a>; 20] = [
+    const SIMPLIFIERS: [Applier<'a>; 21] = [
         ("fold_constants", Self::fold_constants),
         ("power_to_product", Self::power_to_product),
         ("known_test", Self::known_test),
@@ -31,6 +31,7 @@ impl<'a> Rewriter<'a> {
         ("count", Self::count_cheaply),
         ("keep_row_numbers", Self::keep_row_numbers),
         ("keep_row_numbers", Self::group_row_numbers),
+        ("keep_row_numbers", Self::keep_fewer_numbers),
         ("loop_to_sum", Self::loop_to_sum),
         ("loop_to_list", Self::loop_to_list),
         ("loop_over_one_row", Self::loop_over_one_row),

@@ -36,6 +36,12 @@ impl Rewriter<'_> {
         }
     }
 
+    /// An operator on these operands, or its value if they are literals.
+    pub fn computed(&mut self, prim: Prim, operands: &[TermId]) -> TermId {
+        let term = self.terms.prim(prim, operands);
+        self.fold_constants(term).unwrap_or(term)
+    }
+
     pub(super) fn power_to_product(&mut self, term: TermId) -> Option<TermId> {
         let (Op::Prim(Prim::Pow), &[base, exponent]) = self.terms.view(term) else { return None };
         let exponent = self.terms.as_real(exponent).or(self.terms.as_int(exponent).map(|whole| whole as f64))?;

@@ -149,7 +149,15 @@ impl Elaborator<'_> {
     pub(super) fn concatenate(&mut self, lists: &[TermId]) -> Outcome<TermId> {
         let lengths: Vec<_> = lists.iter().map(|&list| self.length(list)).collect();
         let total = lengths.iter().try_fold(0i64, |total, &length| total.checked_add(self.terms.as_int(length)?));
-        let is_plain = |list| matches!(self.terms.op(list), Op::Zero(_) | Op::List(_) | Op::Build(..));
+        // A list whose elements have loops of their own stays rolled.
+        let is_plain = |list| match self.terms.view(list) {
+            (&Op::Build(var, _), &[_, element]) => {
+                let varies = |part| self.terms.mentions(part, var);
+                let parts = self.terms.reachable_through(element, varies);
+                !parts.into_iter().any(|part| varies(part) && self.terms.op(part).loops())
+            }
+            (op, _) => matches!(op, Op::Zero(_) | Op::List(_)),
+        };
         if total.is_some_and(|total| (1..=MAX_WRITTEN_OUT as i64).contains(&total))
             && lists.iter().all(|&l| is_plain(l))
         {
