@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
+use itertools::MinMaxResult::MinMax;
 use rustc_hash::{FxHashMap, FxHashSet};
 use rw_ir::{TermId, Terms};
 
@@ -41,8 +42,14 @@ fn depths(terms: &Terms, all: &[TermId], kind_of: &FxHashMap<TermId, usize>) -> 
     depths
 }
 
-/// `waiting` has all the terms, operands first. A batch waits for its last member, unless all the batches are waiting.
-pub(crate) fn schedule(terms: &Terms, mut waiting: Vec<TermId>, kind_of: &FxHashMap<TermId, usize>) -> Vec<Level> {
+/// `waiting` has all the terms, operands first. A batch waits for its last member. If all the batches are waiting, only
+/// those with the most `steps` go on doing so.
+pub(crate) fn schedule(
+    terms: &Terms,
+    mut waiting: Vec<TermId>,
+    kind_of: &FxHashMap<TermId, usize>,
+    steps: impl Fn(TermId) -> f64,
+) -> Vec<Level> {
     let depths = depths(terms, &waiting, kind_of);
     let mut is_waiting: FxHashSet<_> = waiting.iter().copied().collect();
     let (mut levels, mut batches) = (Vec::new(), Vec::<Vec<TermId>>::new());
@@ -65,6 +72,8 @@ pub(crate) fn schedule(terms: &Terms, mut waiting: Vec<TermId>, kind_of: &FxHash
         }
         if ready.keys().any(|batch| !unready.contains(batch)) {
             ready.retain(|batch, _| !unready.contains(batch));
+        } else if let MinMax(fewest, most) = ready.values().map(|batch| steps(batch[0])).minmax() {
+            ready.retain(|_, batch| steps(batch[0]) < most || fewest == most);
         }
         batches = ready.into_values().collect_vec();
     }

@@ -2,7 +2,7 @@
 //! collection, they become one choice again: otherwise its old value would be needed after it was changed, and copied.
 
 use indexmap::IndexMap;
-use rw_ir::{Mark, Op, Prim, TermId, Terms, Var};
+use rw_ir::{Mark, Monoid, Op, Prim, TermId, Terms, Var};
 
 use crate::Rewriter;
 
@@ -13,7 +13,7 @@ pub(crate) fn is_choice(terms: &Terms, test: TermId) -> bool {
         |&branch: &TermId| terms.loops(branch) && !matches!(terms.op(branch), Op::Fail(..) | Op::Mark(Mark::Cold));
     let (condition, branches) = (terms.args(test)[0], &terms.args(test)[1..]);
     let has_elements =
-        matches!(terms.view(condition), (Op::Prim(Prim::Lt), &[zero, _]) if terms.as_int(zero) == Some(0));
+        matches!(terms.view(condition), (Op::Prim(Prim::Lt), &[zero, _]) if terms.is_identity(&Monoid::Add, zero));
     !has_elements && branches.iter().all(is_work)
 }
 

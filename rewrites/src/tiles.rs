@@ -12,7 +12,7 @@ use crate::rewriter::MOST_CELLS;
 
 const TILE_ROWS: i64 = 32;
 /// The coordinates that are added to a sum each time that it is read.
-const JAMMED: i64 = 8;
+const JAMMED: i64 = 10;
 /// With fewer partners than this, a tile's vectors are too short.
 const FEWEST_PARTNERS: f64 = 16.0;
 const FEWEST_ROWS: f64 = 1000.0;

@@ -75,7 +75,7 @@ impl Rewriter<'_> {
         let branches = Branches::of(&self.terms, root, is_choice);
         let kind = |&term| Some((term, kinds.insert_full((key_of(self, term)?, branches.around(term))).0));
         let kind_of = keyed.filter_map(kind).collect();
-        let levels = schedule(&self.terms, terms, &kind_of);
+        let levels = schedule(&self.terms, terms, &kind_of, |term| self.steps(term));
         for level in levels {
             for batch in level.batches {
                 let members: Vec<_> =

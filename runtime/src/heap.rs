@@ -23,6 +23,8 @@ const LEAST_ALIGNED: usize = 32;
 const CLASSES: usize = class_of(LARGEST_SMALL).0 + 1;
 /// About how many words of free pieces pass between a thread and the shared lists at a time.
 const BATCH_WORDS: usize = 1 << 11;
+/// What a thread keeps of one size for itself. Those pieces are likely to be in its core's cache.
+const MOST_KEPT_WORDS: usize = 1 << 16;
 const GUESSES_IN_A_BUDGET: usize = 16;
 const MOST_SPARE_MAPPINGS: usize = 32;
 const MOST_SPARE_BYTES: usize = 512 << 20;
@@ -151,7 +153,7 @@ impl Heap {
         unsafe { piece.cast::<*mut Word>().write(list.first) };
         *list = FreeList { first: piece, surplus: list.surplus + size };
         // A thread that frees what others allocate must hand it back, or they would keep cutting new pieces.
-        if list.surplus > 2 * BATCH_WORDS.max(size) {
+        if list.surplus > MOST_KEPT_WORDS {
             let batch = std::mem::replace(list, NO_PIECES);
             lock(&self.shared).batches.entry(class).or_default().push(FreeList { surplus: 0, ..batch });
         }

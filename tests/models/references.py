@@ -14,7 +14,8 @@ from sklearn import cluster, decomposition, ensemble, linear_model, metrics, nai
 from sklearn.preprocessing import PolynomialFeatures
 
 CASES = Path(__file__).parent.parent / "cases" / "models"
-NUMBERS, FEATURES = ["price", "area", "age"], ["price", "area", "age", "kind"]
+NUMBERS, LEVELS = ["price", "area", "age"], ["kind", "zone"]
+FEATURES = NUMBERS + LEVELS
 FACTS = 400
 
 
@@ -26,6 +27,7 @@ def database(schema):
         return random.normal(centre, spread, count).round(2)
 
     stores = pd.DataFrame({"store": range(1, 21), "area": reals(20, 50, 10)})
+    stores["zone"] = np.where(stores.store % 3 == 0, "north", "south")
     items = pd.DataFrame({"item": range(1, 31), "price": reals(30, 5, 1.5)})
     items["kind"] = random.choice(["food", "tool", "toy"], 30)
     sales = pd.DataFrame(
@@ -106,7 +108,7 @@ def linear(rows):
 
 
 def glm(rows):
-    x = sm.add_constant(one_hot(rows).drop(columns="kind=food"))
+    x = sm.add_constant(one_hot(rows).drop(columns=["kind=food", "zone=north"]))
     families = {
         "sold": sm.families.Binomial(),
         "visits": sm.families.Poisson(),
@@ -258,7 +260,7 @@ def unsupervised(rows):
 
 
 def others(rows):
-    codes = rows.kind.astype("category").cat.codes.to_frame()
+    codes = rows[LEVELS].apply(lambda column: column.astype("category").cat.codes)
     normal = naive_bayes.GaussianNB().fit(rows[NUMBERS], rows.grade)
     counted = naive_bayes.CategoricalNB().fit(codes, rows.grade)
     chances = (
@@ -288,14 +290,14 @@ TOLERANCES = {"forest": 0.05, "fm": 0.05, "svm": 1e-5}
 
 
 def write_case(schema, tables, name, code, expected):
-    # One schema is enough to compare the back ends on. Many trees are too slow to interpret.
-    modes = (
-        "llvm" if schema != "star" else "llvm c" if name in {"forest", "fm"} else "interp llvm c"
-    )
+    # One schema is enough for each other back end. Many trees are too slow to interpret.
+    others = {"star": "" if name in {"forest", "fm"} else " interp", "snowflake": " c"}
+    # The plans for a large table of facts differ from those for a small one.
+    args = "" if schema == "star" else "\n# args: --assume-rows sales=10000000"
     result = textwrap.fill(json.dumps(expected), 110, subsequent_indent="#   ")
     lines = [
         "# Written by tests/models/references.py.",
-        f"# data: ../../../models/{schema}\n# modes: {modes}",
+        f"# data: ../../../models/{schema}\n# modes: llvm{others.get(schema, '')}{args}",
         f"# tolerance: {TOLERANCES.get(name, 1e-6)}",
         f"# expect: {result}\nuse std.{name.removesuffix('_options')}",
         *[f"table {table}" for table in tables],

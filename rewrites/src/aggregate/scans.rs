@@ -1,6 +1,7 @@
 //! Reductions over the same rows run in one scan, for all the positions of the short lists around them.
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use rw_ir::{Clause, Comprehension, Monoid, Op, Prim, Role, TermId, Var};
 
 use crate::Rewriter;
@@ -44,11 +45,18 @@ impl Rewriter<'_> {
             if matches!(fold.monoid, Monoid::Any | Monoid::All) || this.feature_count(row).is_some() {
                 return None;
             }
-            let short = this.short_variables(term);
-            let outer: Vec<_> = this.terms.free(term).iter().copied().filter(|var| !short.contains(var)).collect();
-            Some((count, outer))
+            Some((count, this.outside_scan(term)))
         };
         self.rewrite_batches(root, scan_of, Self::share_scan)
+    }
+
+    /// The variables that a fold's shared scan mentions. Only folds with the same ones are in the same scopes.
+    fn outside_scan(&self, fold: TermId) -> Vec<Var> {
+        let (short, mut outer) = (self.short_variables(fold), self.terms.free(fold).to_vec());
+        self.terms.add_enclosing_variables(&mut outer);
+        outer.retain(|var| !short.contains(var));
+        outer.sort_unstable();
+        outer
     }
 
     /// The outer variables for all of whose values a fold is computed in one scan.
@@ -76,7 +84,8 @@ impl Rewriter<'_> {
 
     pub fn share_scan(&mut self, folds: &[TermId]) -> Option<Vec<TermId>> {
         let shorts: Vec<_> = folds.iter().map(|&fold| self.short_variables(fold)).collect();
-        if folds.len() > 1 && !self.allows("share_scan") {
+        let may_share = self.allows("share_scan") && folds.iter().map(|&fold| self.outside_scan(fold)).all_equal();
+        if folds.len() > 1 && !may_share {
             return Some(folds.iter().map(|&fold| self.share_scan(&[fold]).map_or(fold, |own| own[0])).collect());
         }
         if folds.len() == 1 && shorts[0].is_empty() {

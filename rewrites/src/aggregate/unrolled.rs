@@ -22,7 +22,8 @@ impl Rewriter<'_> {
         match self.terms.view(list) {
             (Op::Zero(ty), _) if ty.length().is_none_or(|length| length == 0) => Some(Vec::new()),
             (Op::List(_), elements) if elements.len() <= MOST_INSTANCES => {
-                Some(elements.to_vec().into_iter().map(|element| self.specialise(element, &[], &[])).collect())
+                let elements = elements.to_vec();
+                Some(elements.into_iter().map(|element| self.specialise(element, &[], &[])).collect())
             }
             (&Op::Build(var, _), &[_, element]) => self.instances(element, &[var]),
             (Op::Cast(_), &[inner]) => self.elements_of(inner),

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
-use rw_ir::{Clause, Monoid, Op, TermId, Type, Var};
+use rw_ir::{Clause, Monoid, Op, Role, TermId, Type, Var};
 
 use crate::Rewriter;
 
@@ -34,7 +34,10 @@ impl Rewriter<'_> {
 
     /// The variables over features for all of whose values one scan gives a reduction.
     pub(super) fn features_served(&self, fold: TermId) -> Vec<Var> {
-        self.feature_variables(fold, self.terms.free(self.terms.args(fold)[0]))
+        let mut features = self.feature_variables(fold, self.terms.free(self.terms.args(fold)[0]));
+        // The steps of a loop stay apart in a scan.
+        features.retain(|&var| matches!(self.terms.role(var), Role::Index { .. }));
+        features
     }
 
     /// Repairs are derived for numbers, so a sum of records or vectors that needs an earlier reduction is taken apart.
