@@ -19,7 +19,7 @@ use crate::val::Val;
 
 const LONGEST_IDENTIFIER: usize = 40;
 /// The time that LLVM and C compilers take to optimise a function grows with the square of its length.
-const MOST_OPTIMISED_STATEMENTS: usize = 1500;
+const MOST_OPTIMISED_STATEMENTS: usize = 4000;
 /// Merging a state costs about this much for each word.
 const MERGE_WORK: f64 = 8.0;
 

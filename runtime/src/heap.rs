@@ -26,7 +26,7 @@ const BATCH_WORDS: usize = 1 << 11;
 /// What a thread keeps of one size for itself. Those pieces are likely to be in its core's cache.
 const MOST_KEPT_WORDS: usize = 1 << 16;
 const GUESSES_IN_A_BUDGET: usize = 16;
-const MOST_SPARE_MAPPINGS: usize = 32;
+const MOST_SPARE_MAPPINGS: usize = 256;
 const MOST_SPARE_BYTES: usize = 512 << 20;
 
 /// The class of a size in words, and the size of its pieces. There are four classes to each doubling.

@@ -11,6 +11,8 @@ use crate::Rewriter;
 /// The most parts in a polynomial as it is written, and the most monomials once it is multiplied out.
 const MOST_PARTS: usize = 1000;
 const MOST_MONOMIALS: f64 = 2000.0;
+/// Sums for each three features take longer to plan and to compute than they save.
+const MOST_FEATURES_MULTIPLIED: usize = 2;
 /// A sum with fewer terms than this cannot repay its test.
 const LEAST_TERMS: usize = 64;
 /// The most variables that are also tried one at a time.
@@ -102,11 +104,39 @@ impl Rewriter<'_> {
         let mut found = Vec::new();
         for freed in [&[][..], &freeable].into_iter().chain(singles).unique() {
             let polynomial = read(self, freed).filter(|polynomial| {
-                polynomial.monomials() <= MOST_MONOMIALS && !self.is_scaled_by_extreme(term, polynomial)
+                polynomial.monomials() <= MOST_MONOMIALS
+                    && !self.is_scaled_by_extreme(term, polynomial)
+                    && self.features_multiplied(term, polynomial) <= MOST_FEATURES_MULTIPLIED
             });
             found.extend(polynomial.and_then(|polynomial| self.expansion(&fold, &polynomial)));
         }
         found
+    }
+
+    /// The most features in one of the sums that would be left over.
+    fn features_multiplied(&self, sum: TermId, polynomial: &Polynomial) -> usize {
+        let outer = self.feature_variables(sum, &[]).into_iter().filter(|&var| self.atoms_mention(polynomial, var));
+        outer.count() + self.series_multiplied(polynomial)
+    }
+
+    fn series_multiplied(&self, polynomial: &Polynomial) -> usize {
+        let parts = polynomial.parts().iter().map(|part| self.series_multiplied(part));
+        match polynomial {
+            Polynomial::Sum(_) => parts.max().unwrap_or(0),
+            Polynomial::Series(series, term) => {
+                let vars = series.clauses.iter().filter_map(|(clause, _)| clause.variable());
+                parts.sum::<usize>() + vars.filter(|&var| self.atoms_mention(term, var)).count()
+            }
+            _ => parts.sum(),
+        }
+    }
+
+    fn atoms_mention(&self, polynomial: &Polynomial, var: Var) -> bool {
+        match polynomial {
+            Polynomial::Atom(atom) => self.terms.mentions(*atom, var),
+            Polynomial::Series(series, _) if series.clauses.iter().any(|&(clause, _)| clause == Clause::For(var)) => false,
+            _ => polynomial.parts().iter().any(|part| self.atoms_mention(part, var)),
+        }
     }
 
     /// Whether a product is scaled by an extreme of its own rows. That keeps it in range, and fusion can repair it.
