@@ -12,7 +12,8 @@ use crate::rewriter::MOST_CELLS;
 
 const TILE_ROWS: i64 = 32;
 /// The coordinates that are added to a sum each time that it is read.
-const JAMMED: i64 = 10;
+const JAMMED: i64 = 8;
+const LANES: i64 = 8;
 /// With fewer partners than this, a tile's vectors are too short.
 const FEWEST_PARTNERS: f64 = 16.0;
 const FEWEST_ROWS: f64 = 1000.0;
@@ -95,7 +96,14 @@ impl Rewriter<'_> {
 
     /// The sums for each row of a block and each partner. The scan's row is given in terms of `within`.
     fn tile(&mut self, pairs: &PairSum, row: (Var, TermId), within: Var) -> TermId {
-        let PairSum { partner, coordinate, .. } = *pairs;
+        let PairSum { coordinate, .. } = *pairs;
+        // The last partner is repeated to fill a vector.
+        let (partners, [one, lanes]) = (self.count_of(pairs.partner), [1, LANES].map(|value| self.terms.int(value)));
+        let (vector, ..) = self.cut_into_blocks(partners, lanes);
+        let padded = self.computed(Prim::Mul, &[self.count_of(vector), lanes]);
+        let partner = self.terms.fresh_index(padded, "partner");
+        let (position, last) = (self.terms.var(partner), self.computed(Prim::Sub, &[partners, one]));
+        let position = self.terms.prim(Prim::Min, &[position, last]);
         let mut reads = Vec::new();
         for &value in &pairs.of_row {
             let own = self.terms.substitute(value, &[row]);
@@ -103,13 +111,14 @@ impl Rewriter<'_> {
             reads.push((value, self.look_up(table, &[within, coordinate])));
         }
         for &value in &pairs.of_partner {
-            let table = self.tabulate(&[coordinate, partner], value);
+            let own = self.terms.substitute(value, &[(pairs.partner, position)]);
+            let table = self.tabulate(&[coordinate, partner], own);
             self.name(table, "transposed");
             reads.push((value, self.look_up(table, &[coordinate, partner])));
         }
         let body = self.rewrite(
             pairs.body,
-            |terms, part| terms.mentions_any(part, &[row.0, partner]),
+            |terms, part| terms.mentions_any(part, &[row.0, pairs.partner]),
             |_, original, _| reads.iter().find(|&&(value, _)| value == original).map(|&(_, read)| read),
         );
 

@@ -1,6 +1,5 @@
 //! A total for each feature is first taken by the rows of the small tables, and only then spread over their features.
 
-use indexmap::IndexMap;
 use itertools::Itertools;
 use rw_ir::{Clause, Comprehension, Extent, Monoid, Op, Prim, TermId, Type, Var};
 
@@ -132,15 +131,19 @@ impl Rewriter<'_> {
 
     /// What to group by first so as to save the most, and which of the keys at these positions follow from it.
     fn best_coarser_key(&mut self, keys: &[TermId], left: &[usize], scan: &Scan) -> Option<(Coarser, Vec<usize>)> {
-        let mut served: IndexMap<Coarser, Vec<usize>> = IndexMap::new();
+        let mut needs: Vec<(usize, Coarser)> = Vec::new();
         for &at in left {
             let parts = self.key_parts(keys[at]);
             let owners = parts.iter().map(|&part| self.owners_of(part, scan)).collect_vec();
             for &owner in owners.iter().flatten().unique() {
                 let others = parts.iter().zip(&owners).filter(|(_, own)| !own.contains(&owner)).map(|(&part, _)| part);
-                served.entry((owner, others.collect())).or_default().push(at);
+                needs.push((at, (owner, others.collect())));
             }
         }
+        let served = needs.iter().map(|(_, coarser)| coarser).unique().map(|(owner, others)| {
+            let follows = |(own, needed): &Coarser| own == owner && needed.iter().all(|part| others.contains(part));
+            ((*owner, others.clone()), needs.iter().filter(|(_, need)| follows(need)).map(|&(at, _)| at).collect())
+        });
         let turns = *scan.turns.last()?;
         let saving = |((owner, others), members): &(Coarser, Vec<usize>)| {
             let combinations: f64 =
@@ -148,7 +151,7 @@ impl Rewriter<'_> {
             let (groups, members) = ((self.size(owner.count) * combinations).min(turns), members.len() as f64);
             (members - 1.0) * turns - groups * (members + GROUP_WORK)
         };
-        served.into_iter().filter(|found| saving(found) > 0.0).max_by(|a, b| saving(a).total_cmp(&saving(b)))
+        served.filter(|found| saving(found) > 0.0).max_by(|a, b| saving(a).total_cmp(&saving(b)))
     }
 
     /// The groups by each key, made from those by the coarser one.
