@@ -8,6 +8,7 @@ use clap_complete::Shell;
 use rw_driver::{ByteSize, Cpu, Locations, Options};
 
 use crate::examples;
+use crate::models::{Predict, Train};
 use crate::reading::Reading;
 
 const MOST_THREADS: usize = 1024;
@@ -19,6 +20,13 @@ pub enum Command {
     /// Run a program, or a library from `rw compile`, and print its result
     #[command(after_help = examples::RUN)]
     Run(Run),
+    /// Join tables, fit a model to them, and print a summary of it
+    #[command(after_help = examples::TRAIN)]
+    #[command(mut_arg("params", |set| set.help("A value for an option of the model, such as depth=6")))]
+    Train(Train),
+    /// Apply a model from `rw train` to each row of a table
+    #[command(after_help = examples::PREDICT, mut_arg("params", |set| set.hide(true)))]
+    Predict(Predict),
     /// Answer expressions and commands at a prompt, or from a script on standard input
     #[command(after_help = examples::REPL)]
     Repl(Repl),
@@ -128,6 +136,12 @@ pub struct Run {
     pub program: PathBuf,
     #[command(flatten)]
     pub running: Running,
+    #[command(flatten)]
+    pub results: Results,
+}
+
+#[derive(Args)]
+pub struct Results {
     #[command(flatten)]
     pub output: Output,
     /// The form of the result [default: as the ending of -o says, or else table]
@@ -312,7 +326,7 @@ impl Explain {
     }
 }
 
-impl Run {
+impl Results {
     pub fn encoding(&self) -> Result<rw_driver::Encoding, rw_driver::Error> {
         use rw_driver::{Blame, Encoding, Error, Format};
         Ok(match (self.format, &self.output.file) {
@@ -337,7 +351,7 @@ fn with_program_only(argument: Arg) -> Arg {
     if argument.is_positional() { argument } else { argument.requires("program") }
 }
 
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("expected a name, `=` and a value")?;
     Ok((name.trim().to_owned(), value.to_owned()))
 }

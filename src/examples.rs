@@ -5,6 +5,7 @@ With no command, on a terminal, rw starts its shell.
 
 Examples:
   rw run model.rw --data tables/
+  rw train linear --data tables/ --label units -o model.json
   rw explain model.rw --data tables/
   rw repl --table sales=2024.parquet
   rw compile model.rw --data tables/ -o libmodel.so";
@@ -14,6 +15,18 @@ Examples:
   rw run model.rw --data tables/
   rw run model.rw --table sales=2024.parquet --set steps=500 -o model.json
   rw run model.rw --disable factorise --timings";
+
+pub const TRAIN: &str = "\
+Examples:
+  rw train linear --data tables/ --label units -o model.json
+  rw train boost --data tables/ --label units --set trees=50 --test-fraction 0.2 --report model.html
+  rw train tree --data flights/ --label arr_delay --on flights.dest=airports.faa --exclude dep_delay
+  rw train kmeans --data tables/ --tables stores --features area,income --set k=3";
+
+pub const PREDICT: &str = "\
+Examples:
+  rw predict model.json --data tables/ -o predictions.csv
+  rw predict model.json --data tables/ --table sales=next_week.csv";
 
 pub const REPL: &str = "\
 Examples:

@@ -3,6 +3,7 @@
 mod arguments;
 mod examples;
 mod fuzz;
+mod models;
 mod output;
 mod reading;
 
@@ -25,6 +26,8 @@ fn main() -> ExitCode {
     let is_bare = std::env::args_os().len() == 1 && io::stdin().is_terminal();
     let outcome = match if is_bare { Command::parse_from(["rw", "repl"]) } else { Command::parse() } {
         Command::Run(arguments) => run(&arguments),
+        Command::Train(arguments) => models::train(&arguments),
+        Command::Predict(arguments) => models::predict(&arguments),
         Command::Repl(Repl { running, .. }) if running.options().locations.reads_standard_input() => {
             let message = "the shell reads its commands from standard input, so no table can come from there";
             Err(Error::new(Blame::Call, message.to_owned(), Some("give `--table` a file".into())))
@@ -51,8 +54,8 @@ fn main() -> ExitCode {
 
 fn run(arguments: &Run) -> Result<(), Error> {
     let (program, options) = (&arguments.program, arguments.running.options());
-    let encoding = arguments.encoding()?;
-    let output = Output::open(arguments.output.file.as_deref())?.suiting(encoding)?;
+    let encoding = arguments.results.encoding()?;
+    let output = Output::open(arguments.results.output.file.as_deref())?.suiting(encoding)?;
     let timings = if Library::is_at(program) {
         let Encoding::Text(format) = encoding else {
             let help = "run the program itself for any other format".into();
@@ -72,7 +75,7 @@ fn run(arguments: &Run) -> Result<(), Error> {
         output.write(|out| encoding.write(&outcome.value, &outcome.ty, out))?;
         outcome.timings
     };
-    if arguments.timings {
+    if arguments.results.timings {
         report(&json_line(&timings));
     }
     Ok(())

@@ -25,4 +25,4 @@ pub use error::Error;
 pub use locate::{Locations, tables_at};
 pub use shelf::Shelf;
 pub use tables::{Excerpt, Loaded, Spent, Tables};
-pub use text::Setting;
+pub use text::{Setting, decompressed};

@@ -1,8 +1,7 @@
 //! The rules and inverses that a program states, which must be proved before anything uses them.
 
-use std::cell::RefCell;
 use std::collections::HashSet;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rw_ir::{Span, TermId, Terms, print};
 use rw_proofs::{Counterexample, Verdict, prove_inverse, prove_law};
@@ -13,14 +12,18 @@ type Claim = (Span, [String; 3]);
 
 /// The claims that need no second proof. Clones share them.
 #[derive(Clone, Default)]
-pub(crate) struct Proved(Rc<RefCell<HashSet<Claim>>>);
+pub(crate) struct Proved(Arc<Mutex<HashSet<Claim>>>);
 
 impl Proved {
     fn or_prove(&self, terms: &Terms, span: Span, parts: [TermId; 3], prove: impl FnOnce() -> Verdict) -> Verdict {
         let claim = (span, parts.map(|part| print::term(terms, part)));
-        let verdict = if self.0.borrow().contains(&claim) { Verdict::Proved } else { prove() };
+        let verdict = if self.0.lock().unwrap_or_else(PoisonError::into_inner).contains(&claim) {
+            Verdict::Proved
+        } else {
+            prove()
+        };
         if matches!(verdict, Verdict::Proved | Verdict::ProvedByInduction) {
-            self.0.borrow_mut().insert(claim);
+            self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(claim);
         }
         verdict
     }

@@ -42,6 +42,7 @@ pub use error::{Blame, Error};
 pub use explanation::{Code, Explanation, ShownStep, Summary, steps_text};
 pub use library::Library;
 pub use options::{Backend, Options};
+pub use page::render_page;
 pub use pipeline::{Outcome, check, explain, on_big_stack, run};
 pub use progress::with_progress_bar;
 pub use proofs::{Finding, Findings, Standing, prove, prove_built_in, require_proved};
@@ -55,5 +56,6 @@ pub use rw_rewrites::{JoinEdge, JoinTree, JoinedTable, Rule, catalogue as rules}
 pub use rw_runtime::{Activity, Control, CountingAllocator, Progress};
 pub use session::{Planning, Session};
 pub use source::Source;
+pub use standard::standard_modules;
 pub use timings::Timings;
 pub use workspace::{Expression, OpenTable, Workspace};

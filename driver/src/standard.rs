@@ -11,6 +11,11 @@ const MODULES: &[(&str, &str)] = &modules!(
     boost chow_liu design fm forest glm graph kmeans linear logistic naive_bayes pca quantise solvers splits stats svm tree
 );
 
+/// The name of each module, without `std.`, and its text.
+pub fn standard_modules() -> impl Iterator<Item = (&'static str, &'static str)> {
+    MODULES.iter().map(|&(name, text)| (name.trim_start_matches("std."), text))
+}
+
 pub(crate) fn module(path: &[Name]) -> Result<ModuleSource, HostError> {
     let wanted = path.join(".");
     let found = MODULES.iter().find(|(name, _)| *name == wanted);

@@ -18,6 +18,15 @@ pub struct Timings {
     pub execute: f64,
 }
 
+impl std::ops::AddAssign for Timings {
+    fn add_assign(&mut self, other: Timings) {
+        self.load += other.load;
+        self.optimize += other.optimize;
+        self.codegen += other.codegen;
+        self.execute += other.execute;
+    }
+}
+
 /// Times consecutive phases. Any of them may touch the data, so that time is taken out of each.
 pub(crate) struct Stopwatch {
     start: Instant,

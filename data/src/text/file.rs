@@ -129,7 +129,7 @@ fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 /// The first bytes tell the compression, since a browser may unpack a file and keep its name.
-fn decompressed(bytes: Vec<u8>) -> io::Result<Vec<u8>> {
+pub fn decompressed(bytes: Vec<u8>) -> io::Result<Vec<u8>> {
     match bytes[..] {
         [0x1f, 0x8b, ..] => read_to_end(flate2::bufread::MultiGzDecoder::new(&*bytes)),
         [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {

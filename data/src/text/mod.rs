@@ -18,6 +18,7 @@ mod spelling;
 mod table;
 mod totals;
 
+pub use self::file::decompressed;
 pub(crate) use delimited::Delimited;
 pub(crate) use dialect::Dialect;
 pub use dialect::Setting;

@@ -5,7 +5,8 @@
 
 mod explanation;
 
-use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
+use minijinja::{AutoEscape, Environment, UndefinedBehavior};
+use serde::Serialize;
 
 /// The name and the text of a template, style sheet or script.
 type File = (&'static str, &'static str);
@@ -17,7 +18,7 @@ const FRAME: [File; 3] = [
 ];
 
 /// The page that the first of `files` gives. It extends the frame, and may include the others.
-fn render(files: &[File], context: Value) -> String {
+pub fn render_page(files: &[File], context: impl Serialize) -> String {
     let mut templates = Environment::new();
     templates.set_auto_escape_callback(|_| AutoEscape::Html);
     templates.set_undefined_behavior(UndefinedBehavior::Strict);

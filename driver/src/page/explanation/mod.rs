@@ -8,7 +8,7 @@ use std::iter::once;
 
 use minijinja::{Value, context};
 
-use super::{File, render};
+use super::{File, render_page};
 use crate::Explanation;
 use chart::Chart;
 use join_picture::Picture;
@@ -37,6 +37,6 @@ impl Explanation {
         let pictures: Vec<_> = self.summary.joins.iter().map(Picture::new).collect();
         let (steps, final_cost) = (runs.concat(), costs.last());
         let whole = Value::from_serialize(self);
-        render(&FILES, context! { title, command => "explain", steps, runs, chart, pictures, final_cost, ..whole })
+        render_page(&FILES, context! { title, command => "explain", steps, runs, chart, pictures, final_cost, ..whole })
     }
 }
