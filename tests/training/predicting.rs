@@ -40,7 +40,7 @@ fn every_stored_model_predicts_as_it_does_in_a_program() {
         );
         folder.write("p.rw", &program);
         let expected = folder.rw("run p.rw --backend interp -O0 --format csv").prints();
-        let (predicted, notes) = folder.predicts("m.json");
+        let (predicted, notes) = folder.predicts("m.json --backend interp -O0");
         assert_eq!((last_column(&predicted), &*notes), (last_column(&expected), ""), "{module}");
     }
 }
