@@ -180,6 +180,9 @@ fn by_names(
         if let Some(clash) = clash_of_kinds(above, own, &alike) {
             return Ok(Err(Some(clash)));
         }
+        if let Some(label) = label.filter(|label| own.has(label)) {
+            return Ok(Err(Some(format!("it has no key without `{label}`, which is the label"))));
+        }
         candidates.push((shared, false));
     }
     let step = (above.rows / SAMPLED_ROWS) | 1;

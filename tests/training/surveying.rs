@@ -43,6 +43,17 @@ fn a_shared_name_is_not_enough_for_a_key() {
 }
 
 #[test]
+fn the_label_is_never_part_of_a_key() {
+    let trips = table("hour,port,x", 8, |i| format!("{},P{},{}", i % 4, i / 4, i % 3));
+    let weather = table("hour,port,wind", 8, |i| format!("{},P{},{i}", i % 4, i / 4));
+    let folder = Folder::with(&[("trips.csv", &trips), ("weather.csv", &weather)]);
+    assert_says(
+        &folder.trains("naive_bayes --label trips.port"),
+        &["`weather` is left out: it has no key without `port`"],
+    );
+}
+
+#[test]
 fn rows_lost_and_added_in_a_snowflake_are_counted() {
     let orders = table("id,customer_id,x,y", 10, |i| {
         format!("{i},{},{},{}", i % 5, if i == 0 { String::new() } else { i.to_string() }, i * i)

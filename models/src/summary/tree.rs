@@ -53,6 +53,9 @@ impl Drawing<'_> {
         let (name, bins) = &self.features[node.get("feature").count() as usize];
         let (sides, threshold) = (node.get("levels"), node.get("threshold").real());
         let missing = if node.get("missing_left").is(is_left) { " or missing" } else { "" };
+        if threshold == f64::INFINITY {
+            return format!("{name} is {}", if is_left { "present" } else { "missing" });
+        }
         if !sides.at(0).exists() {
             // A tree's thresholds may be close together, so they get more digits than other figures.
             let threshold = format!("{threshold:.6e}").parse().unwrap_or(threshold);
