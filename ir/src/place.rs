@@ -39,8 +39,8 @@ struct ScopeId(usize);
 
 #[derive(Clone, Copy, PartialEq)]
 enum ScopeKind {
-    /// Runs at most once each time that its parent does.
-    Branch,
+    /// Runs at most once each time that its parent does, behind a test or the condition of a `while`.
+    Branch(Option<TermId>),
     /// Like a branch, but behind no test: it only catches failures.
     Attempt,
     Loop(Var),
@@ -72,7 +72,7 @@ struct Placer<'a> {
 
 impl<'a> Placer<'a> {
     fn new(terms: &'a mut Terms, may_leave: &'a dyn Fn(Option<&Name>) -> bool) -> Self {
-        let top = Scope { parent: ScopeId(0), depth: 0, kind: ScopeKind::Branch, lets: Vec::new() };
+        let top = Scope { parent: ScopeId(0), depth: 0, kind: ScopeKind::Branch(None), lets: Vec::new() };
         let (homes, opened, deferred, bound, added_in_place) = Default::default();
         Placer {
             terms,
@@ -160,13 +160,13 @@ impl<'a> Placer<'a> {
         let binders = op.binders();
         let inner = match (op, binders.first()) {
             // The step of a `while` runs if its condition holds. The two share nothing that needs a `let`.
-            (Op::While { .. }, _) if at == 2 => self.open(self.opened[&(term, 1)], ScopeKind::Branch),
+            (Op::While { .. }, _) if at == 2 => self.open(self.opened[&(term, 1)], ScopeKind::Branch(None)),
             (_, Some(&(var, from))) if at == from => {
                 let inner = self.open(scope, ScopeKind::Loop(var));
                 self.homes.extend(binders.iter().map(|&(var, _)| (var, inner)));
                 inner
             }
-            (Op::If, _) if at > 0 => self.open(scope, ScopeKind::Branch),
+            (Op::If, _) if at > 0 => self.open(scope, ScopeKind::Branch(Some(self.terms.args(term)[0]))),
             (Op::Otherwise, _) => self.open(scope, ScopeKind::Attempt),
             (Op::Mark(Mark::Cold), _) => self.open(scope, ScopeKind::Cold),
             _ => return scope,
@@ -191,8 +191,8 @@ impl<'a> Placer<'a> {
             let Scope { parent, kind, .. } = self.scopes[at.0];
             match kind {
                 ScopeKind::Cold => break,
-                ScopeKind::Branch if unbounded => break,
-                ScopeKind::Branch | ScopeKind::Attempt => {}
+                ScopeKind::Branch(test) if unbounded && test.is_none_or(|test| self.may_limit(test, term)) => break,
+                ScopeKind::Branch(_) | ScopeKind::Attempt => {}
                 ScopeKind::Loop(var) if stays_in_steps && matches!(self.terms.role(var), Role::Step { .. }) => break,
                 ScopeKind::Loop(var) => (best, left) = (parent, Some(var)),
             }
@@ -203,6 +203,19 @@ impl<'a> Placer<'a> {
             self.hoisted.push(Hoisted { term, out_of });
         }
         best
+    }
+
+    /// Whether a test may be what keeps a loop's count small. A filter of rows is not, if it does not look at that count
+    /// and the count comes from no row.
+    fn may_limit(&self, test: TermId, looping: TermId) -> bool {
+        let (terms, count) = (&*self.terms, self.terms.args(looping)[0]);
+        let has_position = |term| terms.free(term).iter().any(|&var| matches!(terms.role(var), Role::Index { .. }));
+        let is_arithmetic = |part| matches!(terms.op(part), Op::Prim(_) | Op::If);
+        let in_test = terms.reachable_through(test, is_arithmetic);
+        let is_tested = |part| !matches!(terms.op(part), Op::Int(_)) && in_test.binary_search(&part).is_ok();
+        !has_position(test)
+            || has_position(count)
+            || terms.reachable_through(count, is_arithmetic).into_iter().any(is_tested)
     }
 
     fn emit_scope(&mut self, scope: ScopeId, result: TermId) -> TermId {

@@ -134,7 +134,9 @@ impl Rewriter<'_> {
     fn atoms_mention(&self, polynomial: &Polynomial, var: Var) -> bool {
         match polynomial {
             Polynomial::Atom(atom) => self.terms.mentions(*atom, var),
-            Polynomial::Series(series, _) if series.clauses.iter().any(|&(clause, _)| clause == Clause::For(var)) => false,
+            Polynomial::Series(series, _) if series.clauses.iter().any(|&(clause, _)| clause == Clause::For(var)) => {
+                false
+            }
             _ => polynomial.parts().iter().any(|part| self.atoms_mention(part, var)),
         }
     }

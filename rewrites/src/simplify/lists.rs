@@ -222,9 +222,16 @@ impl Rewriter<'_> {
 
     /// Turns each `len` of a filtered list into a sum, except where it bounds a loop, which may yet be fused.
     pub fn count_by_summing(&mut self, root: TermId) -> TermId {
+        let checked_length = |term| match self.terms.view(term) {
+            (Op::Fail(Fault::LengthsDiffer, _), lengths) => lengths.to_vec(),
+            _ => Vec::new(),
+        };
+        let zipped: Vec<_> = self.terms.reachable(root).into_iter().flat_map(checked_length).collect();
         let summed = self.rewrite(root, rw_ir::Terms::loops, |this, _, term| {
             let (op, args) = this.terms.view(term);
-            let bounds: Vec<_> = op.binders().iter().filter_map(|&(var, _)| this.terms.bound_of(var)).collect();
+            let mut bounds: Vec<_> = op.binders().iter().filter_map(|&(var, _)| this.terms.bound_of(var)).collect();
+            // A `zip` compares its lists' lengths, and goes on with one. A filtered list that is zipped is stored.
+            bounds.extend(args.iter().filter(|&arg| zipped.contains(arg)));
             let values: Vec<_> = (0..args.len()).filter(|&at| !bounds.contains(&args[at])).collect();
             let mut args = args.to_vec();
             for at in values {
