@@ -17,6 +17,11 @@ CASES = Path(__file__).parent.parent / "cases" / "models"
 NUMBERS, LEVELS = ["price", "area", "age"], ["kind", "zone"]
 FEATURES = NUMBERS + LEVELS
 FACTS = 400
+FAMILIES = {
+    "sold": sm.families.Binomial(),
+    "visits": sm.families.Poisson(),
+    "units": sm.families.Gamma(sm.families.links.Log()),
+}
 
 
 def database(schema):
@@ -109,12 +114,7 @@ def linear(rows):
 
 def glm(rows):
     x = sm.add_constant(one_hot(rows).drop(columns=["kind=food", "zone=north"]))
-    families = {
-        "sold": sm.families.Binomial(),
-        "visits": sm.families.Poisson(),
-        "units": sm.families.Gamma(sm.families.links.Log()),
-    }
-    fits = [sm.GLM(rows[label], x, family).fit(tol=1e-14) for label, family in families.items()]
+    fits = [sm.GLM(rows[label], x, family).fit(tol=1e-14) for label, family in FAMILIES.items()]
     yield (
         "glm",
         """fn summary(m) = (m.deviance, m.weights["price"], glm.predict(m, Q[7]), m.converged)
@@ -138,6 +138,33 @@ def glm(rows):
             ridge.intercept_[0],
             named(one_hot(rows), ridge.coef_),
         ],
+    )
+
+
+def standard_errors(rows):
+    """The weights of the two zones add up to 0, so one column of 1 and -1 stands for both."""
+    x = sm.add_constant(rows[NUMBERS].assign(north=np.where(rows.zone == "north", 1, -1)))
+    summary = """fn summary(m) = (m.intercept, m.weights["zone=north"], m.intercept_error,
+         m.standard_errors["price"], m.standard_errors["zone=north"])
+        let G = concat(N, ["zone"])
+        """
+
+    def summarised(weights, errors):
+        return [*weights[["const", "north"]], *errors[["const", "price", "north"]]]
+
+    fits = [sm.GLM(rows[label], x, family).fit(tol=1e-14) for label, family in FAMILIES.items()]
+    yield (
+        "glm_errors",
+        summary
+        + """[summary(glm.fit(Q, G, label, family))
+         for label, family in [("sold", "binomial"), ("visits", "poisson"), ("units", "gamma")]]""",
+        [summarised(fit.params, fit.bse) for fit in fits],
+    )
+    fit = sm.MNLogit(rows.grade, x).fit(disp=False, tol=1e-14)
+    yield (
+        "logistic_errors",
+        summary + """[summary(own) for own in logistic.fit(Q, G, "grade").by_class]""",
+        [summarised(fit.params[own], fit.bse[own]) for own in fit.params],
     )
 
 
@@ -286,7 +313,8 @@ def others(rows):
     )
 
 
-TOLERANCES = {"forest": 0.05, "fm": 0.05, "svm": 1e-5}
+# Standard errors come from the Hessian before Newton's last step.
+TOLERANCES = {"forest": 0.05, "fm": 0.05, "svm": 1e-5, "glm_errors": 1e-5, "logistic_errors": 1e-5}
 
 
 def write_case(schema, tables, name, code, expected):
@@ -299,7 +327,7 @@ def write_case(schema, tables, name, code, expected):
         "# Written by tests/models/references.py.",
         f"# data: ../../../models/{schema}\n# modes: llvm{others.get(schema, '')}{args}",
         f"# tolerance: {TOLERANCES.get(name, 1e-6)}",
-        f"# expect: {result}\nuse std.{name.removesuffix('_options')}",
+        f"# expect: {result}\nuse std.{name.removesuffix('_options').removesuffix('_errors')}",
         *[f"table {table}" for table in tables],
         f"let Q = join({', '.join(tables)})",
         f"let (F, N) = ({json.dumps(FEATURES)}, {json.dumps(NUMBERS)})",
@@ -318,7 +346,7 @@ def main():
             table.to_csv(folder / f"{name}.csv", index=False)
         for dimension in dimensions:
             rows = rows.merge(dimension)
-        for models in [linear, glm, svm, trees, unsupervised, others]:
+        for models in [linear, glm, standard_errors, svm, trees, unsupervised, others]:
             for case in models(rows):
                 write_case(schema, tables, *case)
 
