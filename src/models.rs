@@ -1,6 +1,6 @@
 //! `rw train` and `rw predict`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
@@ -84,6 +84,11 @@ pub fn train(arguments: &Train) -> Result<(), Error> {
     };
 
     let training = with_progress_bar(&options.control, || Training::prepare(&request, &options))?;
+    let mut in_use = files_of(&training.tables(), &options);
+    for file in [&arguments.output, &arguments.report].into_iter().flatten() {
+        refuse_to_replace(file, &in_use)?;
+        in_use.push((file.clone(), "the model".into()));
+    }
     say(training.survey().to_string())?;
     let fitted = with_progress_bar(&options.control, || training.fit())?;
     if let Some(file) = model_file {
@@ -107,6 +112,11 @@ pub fn predict(arguments: &Predict) -> Result<(), Error> {
     }
     let output = Output::open(arguments.results.output.file.as_deref())?.suiting(encoding)?;
     let model = Model::open(&arguments.model)?;
+    if let Some(file) = &arguments.results.output.file {
+        let mut in_use = files_of(&model.tables(), &options);
+        in_use.push((arguments.model.clone(), "the model".into()));
+        refuse_to_replace(file, &in_use)?;
+    }
     let predicted = with_progress_bar(&options.control, || model.predict(&options))?;
     output.write(|out| encoding.write(&predicted.rows.value, &predicted.rows.ty, out))?;
     predicted.notes.iter().for_each(|note| report(&printable(&format!("Note: {note}\n"))));
@@ -114,4 +124,23 @@ pub fn predict(arguments: &Predict) -> Result<(), Error> {
         report(&json_line(&predicted.rows.timings));
     }
     Ok(())
+}
+
+/// Each with the words for what it holds.
+fn files_of(tables: &[String], options: &Options) -> Vec<(PathBuf, String)> {
+    tables.iter().filter_map(|name| Some((options.locations.find(name).ok()?, format!("the table `{name}`")))).collect()
+}
+
+fn refuse_to_replace(output: &Path, in_use: &[(PathBuf, String)]) -> Result<(), Error> {
+    // A stream or a device holds nothing to lose, and a file that is not yet written is known by its folder.
+    let place = |file: &Path| match file.canonicalize() {
+        _ if file == "-" => None,
+        Ok(place) => Some(place).filter(|place| place.is_file()),
+        Err(_) => Some(std::path::absolute(file).ok()?.parent()?.canonicalize().ok()?.join(file.file_name()?)),
+    };
+    let clash = place(output).and_then(|own| in_use.iter().find(|(file, _)| place(file).as_ref() == Some(&own)));
+    clash.map_or(Ok(()), |(_, contents)| {
+        let message = format!("writing to {} would replace {contents}", output.display());
+        Err(Error::new(Blame::Call, message, Some("name another file".into())))
+    })
 }

@@ -107,6 +107,10 @@ impl Table {
 }
 
 impl Description {
+    pub(crate) fn table_names(&self) -> Vec<String> {
+        self.tables.iter().map(|table| table.name.clone()).collect()
+    }
+
     /// The join of the first tables, given the rows of each.
     pub(crate) fn join(&self, rows: &[String]) -> String {
         let renamed = self.tables.iter().zip(rows).map(|(table, rows)| (table, table.renamed(rows)));
@@ -118,11 +122,15 @@ impl Description {
         )
     }
 
+    /// The columns of the join whose values are taken as numbers, and not as levels.
+    pub(crate) fn measures(&self) -> impl Iterator<Item = &Column> {
+        let is_numeric = |column: &&Column| self.features.iter().any(|own| own.name == column.name && !own.categorical);
+        self.tables.iter().flat_map(|table| &table.columns).filter(is_numeric)
+    }
+
     /// The joined row `x` as the model sees it: a date or a timestamp is the days since 1970.
     pub(crate) fn model_row(&self) -> String {
-        let is_numeric = |name: &str| self.features.iter().any(|own| own.name == name && !own.categorical);
-        let times = self.tables.iter().flat_map(|table| &table.columns);
-        let days = times.filter(|column| column.kind.is_time() && is_numeric(&column.name)).map(|column| {
+        let days = self.measures().filter(|column| column.kind.is_time()).map(|column| {
             let time = cell(&column.name);
             let fraction = match column.kind {
                 Kind::Timestamp => format!(" + hour({time}) / 24 + minute({time}) / 1440"),

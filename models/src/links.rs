@@ -163,10 +163,14 @@ fn by_names(
     label: Option<&str>,
 ) -> Result<Result<Link, Option<String>>, Error> {
     let (above, own) = (&database.tables[parent], &database.tables[table]);
-    if own.columns.iter().all(|(column, _)| above.has(column)) && !own.has("id") {
-        return Ok(Err(Some(format!("it has no column that `{}` lacks", above.name))));
+    let mut alike = named_alike(above, own, label);
+    // Such a table is more rows of the same kind, as test rows are, unless the parent refers to its `id`.
+    if own.columns.iter().all(|(column, _)| above.has(column)) {
+        alike.retain(|(theirs, ours)| theirs != ours);
+        if alike.is_empty() {
+            return Ok(Err(Some(format!("it has no column that `{}` lacks", above.name))));
+        }
     }
-    let alike = named_alike(above, own, label);
     let shared: Key = alike
         .iter()
         .filter(|&pair| clash_of_kinds(above, own, std::slice::from_ref(pair)).is_none())

@@ -4,9 +4,9 @@ use itertools::Itertools;
 use rw_driver::Error;
 
 use crate::database::Database;
-use crate::description::Description;
+use crate::description::{Description, Kind};
 use crate::links::Link;
-use crate::words::{all_present, cell, counted, grouped, key_of, listed, wrong_data};
+use crate::words::{all_present, cell, counted, grouped, is_not_finite, key_of, listed, wrong_data};
 
 pub struct Losses {
     pub facts: u64,
@@ -16,6 +16,8 @@ pub struct Losses {
     /// How many joined rows lack each needed column, the most first.
     pub missing: Vec<(String, u64)>,
     pub complete: u64,
+    /// In how many joined rows each needed number is `nan` or infinite.
+    not_finite: Vec<(String, u64)>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -38,16 +40,16 @@ impl Losses {
         let aliases = links.iter().map(|link| database.tables[link.table].alias.clone()).collect_vec();
         let (facts, whole) = (database.tables[links[0].table].rows, description.join(&aliases));
         let lacking = needed.iter().map(|name| format!("sum({} is null for x in Q)", cell(name)));
+        let label = description.tables[0].columns.iter().filter(|own| description.label.as_ref() == Some(&own.name));
+        let reals = label.chain(description.measures()).filter(|own| own.kind == Kind::Real).map(|own| &*own.name);
+        let reals = reals.filter(|name| needed.contains(name)).collect_vec();
+        let faults = lacking.chain(reals.iter().map(|name| format!("sum({} for x in Q)", is_not_finite(name))));
         let complete = if needed.is_empty() { "true".into() } else { all_present(needed) };
         let totals =
-            format!("do {{ let Q = {whole}; [len(Q), sum(1 for x in Q if {complete}), {}] }}", lacking.format(", "));
+            format!("do {{ let Q = {whole}; [len(Q), sum(1 for x in Q if {complete}), {}] }}", faults.format(", "));
         let totals = database.counts([totals])?.concat();
         let (joined, complete) = (totals[0], totals[1]);
-        let missing = needed.iter().zip(&totals[2..]).filter(|(_, count)| **count > 0);
-        let missing = missing
-            .map(|(name, count)| (name.to_string(), *count))
-            .sorted_by_key(|own| std::cmp::Reverse(own.1))
-            .collect();
+        let (missing, not_finite) = (most_first(needed, &totals[2..]), most_first(&reals, &totals[2 + needed.len()..]));
 
         let mut joins = vec![JoinLoss { before: facts, ..JoinLoss::default() }; links.len() - 1];
         if joined != facts || links.iter().any(|link| !link.is_unique) {
@@ -76,11 +78,21 @@ impl Losses {
                 before = after;
             }
         }
-        Ok(Losses { facts, joins, joined, missing, complete })
+        Ok(Losses { facts, joins, joined, missing, complete, not_finite })
     }
 
-    /// Fails if over half the rows are lost. It goes by shares, so that repeated keys cannot hide a loss.
+    /// Fails if a needed number is not finite, or if over half the rows are lost. It goes by shares, so that repeated
+    /// keys cannot hide a loss.
     pub fn check(&self, description: &Description) -> Result<(), Error> {
+        if !self.not_finite.is_empty() {
+            let mut causes = self
+                .not_finite
+                .iter()
+                .map(|(name, count)| format!("`{name}` is `nan` or infinite in {}", counted(*count, "row")));
+            let help =
+                "in a text file, `--null nan` or `--null inf` reads those as missing; `--exclude` leaves out a feature";
+            return Err(wrong_data(causes.join("; "), help));
+        }
         let share = |part: u64, whole: u64| part as f64 / whole.max(1) as f64;
         let matched: f64 = self.joins.iter().map(|join| 1.0 - share(join.dangling, join.before)).product();
         let kept = matched * share(self.complete, self.joined);
@@ -102,4 +114,10 @@ impl Losses {
             help,
         ))
     }
+}
+
+/// The columns whose count is not 0.
+fn most_first(names: &[&str], counts: &[u64]) -> Vec<(String, u64)> {
+    let found = names.iter().zip(counts).filter(|(_, count)| **count > 0);
+    found.map(|(name, count)| (name.to_string(), *count)).sorted_by_key(|own| std::cmp::Reverse(own.1)).collect()
 }

@@ -9,7 +9,7 @@ use crate::file::Model;
 use crate::module::Module;
 use crate::part::Part;
 use crate::stored;
-use crate::words::{all_present, cell, counted, key_of, listed, quoted, unused, wrong_data};
+use crate::words::{all_present, cell, counted, is_not_finite, key_of, listed, quoted, unused, wrong_data};
 
 pub struct Predicted {
     /// One for each row of the fact table, in its order: its keys, and what the model says.
@@ -25,8 +25,7 @@ impl Model {
     pub fn predict(&self, options: &Options) -> Result<Predicted, Error> {
         let module = Module::named(&self.description.module)?;
         let mut description = self.description.clone();
-        let mut database =
-            Database::open(&description.tables.iter().map(|table| table.name.clone()).collect_vec(), options)?;
+        let mut database = Database::open(&self.tables(), options)?;
         declare_columns(&mut database, &mut description)?;
         let copied = copy_identifiers(&database, &mut description);
 
@@ -36,6 +35,8 @@ impl Model {
 
         let (join, mut tallies) = left_join(&database, &description);
         tallies.extend(unknown_values(&module, &description));
+        let (usable_row, unusable) = without_unusable_numbers(&module, &description);
+        tallies.extend(unusable);
         let mut fields = copied.iter().map(|(shown, name)| (shown.clone(), cell(name))).collect_vec();
         if fields.is_empty() {
             fields.push(("row".into(), "i + 1".into()));
@@ -44,7 +45,7 @@ impl Model {
             fields.push((unused(name, |name| fields.iter().any(|own| own.0 == name)), value));
         }
         let outcome = database.run(&format!(
-            "use std.{}\ndo {{\nlet model = {}\n{join}\n([{{{}}} for i, x in enumerate(Q) let seen = {}], [[{}]])\n}}",
+            "use std.{}\ndo {{\nlet model = {}\n{join}\n([{{{}}} for i, x in enumerate(Q) let seen = do {{ let x = {usable_row}; {} }}], [[{}]])\n}}",
             module.name,
             stored::restored("stored[0]._0", &self.shape),
             fields.iter().map(|(name, value)| format!("{} = {value}", quoted(name))).join(", "),
@@ -55,6 +56,11 @@ impl Model {
         let told = counts_in(&values[1]).concat().into_iter().zip(tallies).filter(|&(count, _)| count > 0);
         let notes = told.map(|(count, (_, fact))| format!("in {}, {fact}", counted(count, "row"))).collect();
         Ok(Predicted { rows: Outcome { value: values[0].clone(), ty, timings: database.spent() }, notes })
+    }
+
+    /// The tables that `predict` reads.
+    pub fn tables(&self) -> Vec<String> {
+        self.description.table_names()
     }
 
     /// The name of each column of predictions, and its value for the row `seen`.
@@ -172,4 +178,19 @@ fn unknown_values(module: &Module, description: &Description) -> Vec<Tally> {
         }
     }
     tallies
+}
+
+/// The row `x`, in which a number that the model cannot take is missing. Only trees can place an infinite one.
+fn without_unusable_numbers(module: &Module, description: &Description) -> (String, Vec<Tally>) {
+    let (mut fields, mut tallies) = (String::new(), Vec::new());
+    for Column { name, .. } in description.measures().filter(|own| matches!(own.kind, Kind::Int | Kind::Real)) {
+        let (value, outcome) = (cell(name), module.outcome_of_unknown(false));
+        let (test, fault) = match module.keeps_incomplete_rows() {
+            true => (format!("is_nan({value} ?? 0.0)"), "`nan`"),
+            false => (is_not_finite(name), "`nan` or infinite"),
+        };
+        fields += &format!(", {} = if {test} then null else {value}", quoted(name));
+        tallies.push((format!("sum({test} for x in Q)"), format!("`{name}` is {fault}, and {outcome}")));
+    }
+    (format!("{{...x{fields}}}"), tallies)
 }

@@ -13,7 +13,7 @@ use crate::module::Module;
 use crate::part::{Part, Shape};
 use crate::report::Report;
 use crate::summary;
-use crate::words::{cell, counted, quoted, quoted_list, unknown, wrong_call, wrong_data};
+use crate::words::{cell, counted, listed, quoted, quoted_list, unknown, wrong_call, wrong_data};
 
 /// An empty list leaves the choice to rw. A column is named as in the join, or as `table.column`.
 #[derive(Clone, Debug, Default)]
@@ -90,6 +90,7 @@ impl Training {
                 "name some with `--features`",
             ));
         }
+        check_settings(&wishes, &choice, setting("centres"))?;
         if request.tables.is_empty() {
             drop_idle_tables(&mut links, &all, &choice);
         }
@@ -137,6 +138,11 @@ impl Training {
         &self.survey
     }
 
+    /// The tables that are joined.
+    pub fn tables(&self) -> Vec<String> {
+        self.description.table_names()
+    }
+
     pub fn fit(&self) -> Result<Fitted, Error> {
         self.losses.check(&self.description)?;
         let outcome = self.database.run(&self.program)?;
@@ -169,6 +175,23 @@ fn check(request: &Request, module: &Module) -> Result<(), Error> {
             "give at least 0 and less than 1, as in 0.2",
         ),
         _ => return Ok(()),
+    })
+}
+
+/// Refuses the options that do not suit the features, which `fit` would pass over.
+fn check_settings(wishes: &Wishes, choice: &Choice, centres: Option<&str>) -> Result<(), Error> {
+    let features = choice.features.iter().map(|own| &own.name).collect_vec();
+    if let Some(name) = wishes.categorical.iter().find(|name| !features.contains(name)) {
+        let help = match wishes.label.as_ref() == Some(name) {
+            true => "it is the label, which trees take as a class with `--set classify=true`".into(),
+            false => format!("the features are {}", listed(&features)),
+        };
+        return Err(wrong_call(format!("`categorical` names `{name}`, which is not a feature"), help));
+    }
+    let centres: Vec<Vec<f64>> = centres.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
+    centres.iter().find(|centre| centre.len() != features.len()).map_or(Ok(()), |centre| {
+        let help = format!("give one for each feature, in the order {}", listed(&features));
+        Err(wrong_call(format!("a centre has {}", counted(centre.len() as u64, "number")), help))
     })
 }
 

@@ -32,6 +32,11 @@ pub fn all_present(columns: impl IntoIterator<Item = impl AsRef<str>>) -> String
     columns.into_iter().map(|column| format!("{} is not null", cell(column.as_ref()))).join(" and ")
 }
 
+/// Whether this column of the row `x` is `nan` or infinite.
+pub fn is_not_finite(column: &str) -> String {
+    format!("(not (abs({} ?? 0.0) < inf))", cell(column))
+}
+
 /// The name, with as many underscores after it as make it new.
 pub fn unused(mut name: String, is_taken: impl Fn(&str) -> bool) -> String {
     while is_taken(&name) {

@@ -79,3 +79,20 @@ fn a_forest_may_be_larger_than_any_program() {
     let predicted: f64 = predicted.trim_end().rsplit(',').next().unwrap().parse().unwrap();
     assert!((predicted - 1085.0).abs() < 10.0, "{predicted}");
 }
+
+#[test]
+fn no_output_replaces_a_table_or_the_model() {
+    let folder = shop(12);
+    folder.trains("linear --label units -o m.json");
+    let contents = || ["m.json", "sales.csv", "stores.csv"].map(|name| folder.read(name));
+    let before = contents();
+    for (command, words) in [
+        ("predict m.json -o ./sales.csv", "would replace the table `sales`"),
+        ("predict m.json -o m.json", "would replace the model"),
+        ("train linear --label units --report stores.csv", "would replace the table `stores`"),
+        ("train linear --label units -o new --report ./new", "would replace the model"),
+    ] {
+        folder.rw(&format!("{command} --backend interp -O0")).fails(2, &[words]);
+    }
+    assert_eq!(contents(), before);
+}

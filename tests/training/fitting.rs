@@ -50,3 +50,41 @@ fn a_seed_gives_one_model_on_any_number_of_threads() {
         assert_ne!(on_one.1, trained("--seed 2 --threads 3").1, "{model}");
     }
 }
+
+#[test]
+fn each_class_has_standard_errors_unless_the_fit_has_no_end() {
+    let folder = shop(24);
+    assert_eq!(folder.trains("logistic --label size --features price").matches("std. error").count(), 2);
+    assert_says(&folder.trains("glm --label late --features price,size --set ridge=1"), &["std. error"]);
+    let folder = Folder::with(&[("t.csv", &table("a,y", 8, |i| format!("{i}.5,{}", i > 3)))]);
+    let said = folder.trains("logistic --label y");
+    assert_says(&said, &["the features give the label exactly"]);
+    assert!(!said.contains("std. error") && !said.contains("collinear"), "{said}");
+}
+
+#[test]
+fn a_number_that_is_not_finite_is_named() {
+    let folder = Folder::with(&[("t.csv", "a,b,c,y\n1,1,p,2\nnan,2,q,3\n-inf,4,p,inf\n2,3,q,1\n")]);
+    for (arguments, words) in [
+        ("naive_bayes --label c --features a,b", "Error: `a` is `nan` or infinite in 2 rows\n"),
+        ("kmeans --features a,b --set k=2", "Error: `a` is `nan` or infinite in 2 rows\n"),
+        ("tree --label y --features a", "Error: `y` is `nan` or infinite in 1 row\n"),
+    ] {
+        let output = folder.rw(&format!("train {arguments}")).output().unwrap();
+        assert_says(&String::from_utf8_lossy(&output.stderr), &[words]);
+        assert_eq!(output.status.code(), Some(1));
+    }
+    assert_says(&folder.trains("linear --label b --features a --null nan --null=-inf"), &["2 rows lost to missing"]);
+}
+
+#[test]
+fn an_option_that_does_not_suit_the_features_is_refused() {
+    let folder = shop(12);
+    for (arguments, words) in [
+        ("linear --label units --features price --set categorical=area", "`area`, which is not a feature"),
+        ("tree --label price --set categorical=price", "classify=true"),
+        ("kmeans --features price,area --set centres=[[1,2],[1,2,3]]", "a centre has 3 numbers"),
+    ] {
+        folder.rw(&format!("train {arguments} --backend interp -O0")).fails(2, &[words]);
+    }
+}

@@ -102,3 +102,19 @@ fn a_code_stays_text_where_it_looks_like_a_number() {
     folder.trains("tree --label y -o m.json");
     assert_eq!(folder.predicts("m.json --data new"), ("row,prediction\n1,5.0\n".into(), String::new()));
 }
+
+#[test]
+fn a_number_that_the_model_cannot_take_is_missing_and_counted() {
+    let folder = shop(24);
+    folder.write("new/sales.csv", "price,other\n,1\nnan,1\ninf,1\n");
+    for (model, alike, note) in [
+        ("logistic --label late", 3, "in 2 rows, `price` is `nan` or infinite, and counts as the training mean"),
+        ("tree --label units --set depth=1", 2, "in 1 row, `price` is `nan`, and goes the way"),
+    ] {
+        folder.trains(&format!("{model} --features price -o m.json"));
+        let (rows, notes) = folder.predicts("m.json --data new --backend llvm");
+        let values = last_column(&rows);
+        assert_eq!(values[..alike], vec![values[0]; alike]);
+        assert_says(&notes, &[note, "in 1 row, `price` is missing"]);
+    }
+}

@@ -114,3 +114,13 @@ fn wrong_calls_say_what_would_be_right() {
         folder.rw(&format!("train {arguments}")).fails(status, &[words]);
     }
 }
+
+#[test]
+fn test_rows_beside_the_training_rows_are_not_joined() {
+    let folder = Folder::with(&[
+        ("train.csv", &table("id,age,y", 12, |i| format!("{i},{},{}", 3 * i, i % 5))),
+        ("test.csv", &table("id,age", 6, |i| format!("{},{}", 12 + i, 6 * i))),
+    ]);
+    let phrases = ["`test` is left out: it has no column that `train` lacks", "numbers: `age`"];
+    assert_says(&folder.trains("linear --label y"), &phrases);
+}

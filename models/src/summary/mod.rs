@@ -80,9 +80,16 @@ fn warnings(model: Part) -> Vec<Block> {
     let is_spoilt = ["intercept", "rmse", "inertia"]
         .iter()
         .any(|field| model.get(field).exists() && !model.get(field).real().is_finite());
+    // Weights that grow without end flatten the loss, which looks like collinearity.
+    let is_separated = model.get("converged").is(false) && model.get("deviance").real() < 1e-6;
     let all = [
+        (is_separated, "the features give the label exactly, so no weights are best; try `--set ridge=1`".into()),
         (
-            !collinear.is_empty(),
+            collinear.len() == 1 && !is_separated,
+            format!("the data say nothing of the weight of {}", listed(&collinear)),
+        ),
+        (
+            collinear.len() > 1 && !is_separated,
             format!("{} are collinear, so the data cannot tell their weights apart", listed(&collinear)),
         ),
         (
@@ -90,10 +97,7 @@ fn warnings(model: Part) -> Vec<Block> {
             "the features are so nearly dependent that the weights have lost accuracy".into(),
         ),
         (model.get("converged").is(false), "the fit did not converge".into()),
-        (
-            is_spoilt,
-            "the fit is not finite; look for `nan` or `inf` in the data, which `--null` can mark as missing".into(),
-        ),
+        (is_spoilt, "the fit is not finite; look for huge numbers in the data or in the options".into()),
     ];
     all.into_iter().filter(|own| own.0).map(|(_, text)| Block::Warning { text }).collect()
 }
@@ -103,22 +107,21 @@ fn coefficients(model: Part) -> Vec<Block> {
         return Vec::new();
     }
     let (classes, by_class) = (model.get("classes").texts(), model.get("by_class").items());
-    // The heading of each column, its intercept and its weights.
-    let mut columns = vec![("weight".to_owned(), model.get("intercept"), model.get("weights").entries())];
-    if by_class.len() > 1 {
-        columns = classes[1..]
-            .iter()
-            .zip(by_class)
-            .map(|(class, own)| (class.clone(), own.get("intercept"), own.get("weights").entries()))
-            .collect();
-    }
-    let plots = columns.iter().map(|(heading, _, weights)| {
-        let caption = if columns.len() > 1 { format!("Weights for {heading}") } else { "Weights".into() };
-        Block::bars(&caption, weights.iter().map(|(name, weight)| (name.clone(), weight.real())))
+    let fits = match by_class.len() {
+        0 | 1 => vec![("weight".to_owned(), model)],
+        _ => classes[1..].iter().cloned().zip(by_class).collect(),
+    };
+    let plots = fits.iter().map(|(heading, own)| {
+        let caption = if fits.len() > 1 { format!("Weights for {heading}") } else { "Weights".into() };
+        Block::bars(&caption, reals(own.get("weights")))
     });
-    let plots = plots.collect_vec();
-    if model.get("intercept_error").real().is_finite() {
-        columns.push(("std. error".into(), model.get("intercept_error"), model.get("standard_errors").entries()));
+    // The heading of each column, and its figures for the intercept and for the other terms.
+    let mut columns = Vec::new();
+    for (heading, own) in &fits {
+        columns.push((heading.clone(), own.get("intercept"), own.get("weights").entries()));
+        if own.get("intercept_error").real().is_finite() {
+            columns.push(("std. error".into(), own.get("intercept_error"), own.get("standard_errors").entries()));
+        }
     }
     let terms = columns[0].2.iter().enumerate().map(|(at, (name, _))| row(name, columns.iter().map(|own| own.2[at].1)));
     let rows = once(row("(intercept)", columns.iter().map(|own| own.1))).chain(terms);
