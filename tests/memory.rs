@@ -186,3 +186,13 @@ fn a_limit_needs_its_unit() {
     let folder = Folder::with(&[("main.rw", "1")]);
     folder.rw("run main.rw --memory-limit 500").fails(2, &["500MB"]);
 }
+
+#[test]
+fn short_lists_give_back_the_room_that_was_guessed_for_them() {
+    let program = "let xs = sort([sin(i) for i in range(120_000)])
+        let parts = sort([[v for v in xs if v > 0.99999 + k * 1e-9] for k in range(200)], by = part => len(part))
+        let long = sort([cos(i + len(parts[0])) for i in range(300_000)])
+        len(parts[floor(abs(long[7]))]) > 0";
+    let folder = Folder::with(&[("main.rw", program)]);
+    assert_eq!(folder.rw("run main.rw --backend llvm --memory-limit 60MB").prints().trim(), "true");
+}

@@ -200,6 +200,11 @@ impl Monoid {
         Monoid::ByKey(Arc::new(self))
     }
 
+    /// Whether a fold stops at the first term that settles it.
+    pub fn stops_early(&self) -> bool {
+        matches!(self, Monoid::Any | Monoid::All)
+    }
+
     /// Whether the order of the terms changes nothing but rounding.
     pub fn commutes(&self) -> bool {
         match self {

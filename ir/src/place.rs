@@ -205,17 +205,21 @@ impl<'a> Placer<'a> {
         best
     }
 
-    /// Whether a test may be what keeps a loop's count small. A filter of rows is not, if it does not look at that count
-    /// and the count comes from no row.
+    /// Whether a test may be what keeps a loop from running for ever. It is not, for a list whose length comes from no
+    /// row: one that is too long finds no memory and fails at once. That leaves a filter of rows that does not look at it.
     fn may_limit(&self, test: TermId, looping: TermId) -> bool {
         let (terms, count) = (&*self.terms, self.terms.args(looping)[0]);
         let has_position = |term| terms.free(term).iter().any(|&var| matches!(terms.role(var), Role::Index { .. }));
-        let is_arithmetic = |part| matches!(terms.op(part), Op::Prim(_) | Op::If);
-        let in_test = terms.reachable_through(test, is_arithmetic);
-        let is_tested = |part| !matches!(terms.op(part), Op::Int(_)) && in_test.binary_search(&part).is_ok();
+        let in_test = terms.arithmetic_of(test);
+        let is_tested = |part| terms.as_int(part).is_none() && in_test.contains(&part);
+        let is_endless =
+            |part| part != looping && (terms.is_unbounded(part) || matches!(terms.op(part), Op::While { .. }));
+        let (&Op::Build(own, _), &[_, element]) = terms.view(looping) else { return true };
+        let varies = |part| terms.mentions(part, own);
         !has_position(test)
             || has_position(count)
-            || terms.reachable_through(count, is_arithmetic).into_iter().any(is_tested)
+            || terms.arithmetic_of(count).into_iter().any(is_tested)
+            || terms.reachable_through(element, varies).into_iter().any(|part| varies(part) && is_endless(part))
     }
 
     fn emit_scope(&mut self, scope: ScopeId, result: TermId) -> TermId {

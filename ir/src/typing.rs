@@ -123,17 +123,21 @@ impl Terms {
     /// Whether only a test around a loop may keep its count from being huge. A `while` has those tests in its own
     /// condition.
     pub fn is_unbounded(&self, term: TermId) -> bool {
-        let is_arithmetic = |part| matches!(self.op(part), Op::Prim(_) | Op::If);
         let is_size = |part| match self.op(part) {
             Op::Int(value) => *value <= LARGEST_SIZE,
             Op::Var(var) => self.bound_of(*var).is_some(),
             Op::Prim(Prim::Pow | Prim::RealToInt) => false,
             op => {
-                *self.ty(part) != Type::Int || is_arithmetic(part) || matches!(op, Op::Len | Op::Rows(_) | Op::Fail(..))
+                *self.ty(part) != Type::Int || matches!(op, Op::Prim(_) | Op::If | Op::Len | Op::Rows(_) | Op::Fail(..))
             }
         };
         let mut counts = self.op(term).binders().into_iter().filter_map(|(var, _)| self.bound_of(var));
-        counts.any(|count| !self.reachable_through(count, is_arithmetic).into_iter().all(is_size))
+        counts.any(|count| !self.arithmetic_of(count).into_iter().all(is_size))
+    }
+
+    /// The operators and choices that give a scalar, and their operands.
+    pub(crate) fn arithmetic_of(&self, scalar: TermId) -> Vec<TermId> {
+        self.reachable_through(scalar, |part| matches!(self.op(part), Op::Prim(_) | Op::If))
     }
 
     /// Whether each entry's key is a different one of a dictionary's keys, of some literals, or of the positions.

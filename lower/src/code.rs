@@ -288,6 +288,18 @@ impl Statement {
         }
     }
 
+    /// The lists of statements that it holds.
+    pub(crate) fn bodies(&self) -> impl Iterator<Item = &[Statement]> {
+        let bodies = match self {
+            Statement::If { then, otherwise, .. } => [Some(then), Some(otherwise)],
+            Statement::For(For { body, .. }) | Statement::Repeat(body) | Statement::Block(_, body) => {
+                [Some(body), None]
+            }
+            _ => [None, None],
+        };
+        bodies.into_iter().flatten().map(Vec::as_slice)
+    }
+
     /// Adds the variables in its operands.
     pub(crate) fn add_reads(&self, locals: &mut impl Extend<Local>) {
         self.operands().into_iter().for_each(|operand| operand.add_locals(locals));
@@ -298,11 +310,7 @@ impl Statement {
 pub fn walk<'a>(body: &'a [Statement], visit: &mut impl FnMut(&'a Statement)) {
     for statement in body {
         visit(statement);
-        match statement {
-            Statement::If { then, otherwise, .. } => [then, otherwise].into_iter().for_each(|body| walk(body, visit)),
-            Statement::For(For { body, .. }) | Statement::Repeat(body) | Statement::Block(_, body) => walk(body, visit),
-            _ => {}
-        }
+        statement.bodies().for_each(|body| walk(body, visit));
     }
 }
 

@@ -5,8 +5,6 @@
 
 use rw_ir::{Clause, Fault, Monoid, Op, TermId, Type, Var};
 
-use rw_runtime::Routine;
-
 use crate::code::{Binary, Effort, Expr, Local, Statement, Ty, Unary};
 use crate::expr::int;
 use crate::form::{Form, inner};
@@ -18,11 +16,6 @@ use crate::val::{Mode, Val};
 const SMALL_ADDEND: i64 = 256;
 /// The bit patterns of `nan` beyond each infinity.
 const NANS_OF_A_SIGN: i64 = (1 << 52) - 1;
-
-const SHORTEST_PRESIZED: f64 = 50_000.0;
-const MOST_PRESIZED: f64 = 1e15;
-const MOST_PRESIZED_PER_STEP: f64 = 4.0;
-const PRESIZE_MARGIN: f64 = 1.1;
 
 /// The state of a fold, or a part of it.
 #[derive(Clone)]
@@ -199,6 +192,7 @@ impl<'a> Lowerer<'a> {
             Some(split) => this.fold_in_parts(term, split, count.clone(), tally),
             None => this.fold_range(term, (int(0), count.clone()), tally, steps),
         });
+        self.trim(term, &total);
         self.after_loop(lap, term, steps.map_or(count, Expr::from), Some(&total));
         total
     }
@@ -208,8 +202,8 @@ impl<'a> Lowerer<'a> {
         let (monoid, _, _, body) = self.fold_parts(term);
         let sink = self.empty_sink(monoid, term, tally);
         self.open(&sink, &[body]);
-        self.presize(&sink, body, &range.0);
-        if matches!(monoid, Monoid::Any | Monoid::All) {
+        self.presize(&sink, &range.0);
+        if monoid.stops_early() {
             let settled = sink.place.word().equals(Expr::Bool(*monoid == Monoid::Any));
             self.block(|this, done| {
                 this.for_each(term, range, false, |this, at| {
@@ -227,33 +221,6 @@ impl<'a> Lowerer<'a> {
         }
         self.close(&sink);
         sink.place
-    }
-
-    /// Gives a long list its expected room at once, since each doubling would touch new memory. A part's list has room
-    /// for those of the later parts, which are appended to it. Pages that stay unused cost nothing.
-    fn presize(&mut self, sink: &Sink<'a>, step: TermId, start: &Expr) {
-        let (count, size) = (self.fold_parts(sink.term).2, |term| self.estimator.size(self.terms, term));
-        match sink.monoid {
-            Monoid::Fields(monoids) => {
-                let terms = self.contributions(sink.monoid, &[step]);
-                for at in 0..monoids.len() {
-                    if let [field] = self.fields_at(&terms, at)[..] {
-                        self.presize(&sink.field(at), field, start);
-                    }
-                }
-            }
-            Monoid::Concat if size(count) * size(step) >= SHORTEST_PRESIZED && !self.terms.loops(count) => {
-                let (form, per_step) = (Form::of(inner(sink.ty)), size(step).min(MOST_PRESIZED_PER_STEP));
-                if form.is_plain() {
-                    let room = self.word(count).minus(start).unary(Unary::IntToReal).times(per_step * PRESIZE_MARGIN);
-                    let room = room.less(MOST_PRESIZED).select(&room, 0.0).unary(Unary::Truncate);
-                    let shape = self.shape(&form);
-                    let block = self.call(Routine::Presize, "list", &[shape, room]);
-                    self.put(&sink.place.part(0), &Val::Word(block));
-                }
-            }
-            _ => {}
-        }
     }
 
     /// Prepares what the loop of a fold keeps in registers, given the terms that it will accumulate.

@@ -24,6 +24,7 @@ mod order;
 mod outline;
 mod polls;
 mod prefetch;
+mod presize;
 mod prune;
 mod read;
 mod scalar;

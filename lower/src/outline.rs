@@ -20,6 +20,8 @@ use crate::val::Val;
 const LONGEST_IDENTIFIER: usize = 40;
 /// The time that LLVM and C compilers take to optimise a function grows with the square of its length.
 const MOST_OPTIMISED_STATEMENTS: usize = 4000;
+/// It grows faster with the length of one body, such as a step that copies a very wide row.
+const MOST_IN_ONE_BODY: usize = 1500;
 /// Merging a state costs about this much for each word.
 const MERGE_WORK: f64 = 8.0;
 
@@ -51,9 +53,12 @@ impl Lowerer<'_> {
         let slots = replace(&mut self.draft, outer).slots;
         let mut function = Function { name, effort, parameters, result: result.ty(), slots, body };
         prune(&mut function);
-        let mut statements = 0;
-        walk(&function.body, &mut |_| statements += 1);
-        if effort == Effort::High && statements > MOST_OPTIMISED_STATEMENTS {
+        let (mut statements, mut longest) = (0, function.body.len());
+        walk(&function.body, &mut |statement| {
+            statements += 1;
+            longest = statement.bodies().map(<[_]>::len).fold(longest, usize::max);
+        });
+        if effort == Effort::High && (statements > MOST_OPTIMISED_STATEMENTS || longest > MOST_IN_ONE_BODY) {
             function.effort = Effort::Low;
             self.code.overlong.push(function.name.clone());
         }

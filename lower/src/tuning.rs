@@ -116,7 +116,7 @@ impl Lowerer<'_> {
             let ty = self.terms.ty(term);
             // These stop early, or fail, at a step that depends on all those before it.
             let multiplies_ints = any_part(monoid, ty, &|monoid, ty| (monoid, ty) == (&Monoid::Mul, &Type::Int));
-            if multiplies_ints || matches!(monoid, Monoid::Any | Monoid::All) {
+            if multiplies_ints || monoid.stops_early() {
                 return None;
             }
             if any_part(monoid, ty, &|monoid, _| *monoid == Monoid::Concat) {

@@ -34,15 +34,22 @@ impl Rewriter<'_> {
 
     fn tile_scan(&mut self, term: TermId) -> Option<TermId> {
         (self.terms.op(term).binders().len() == 1 && self.steps(term) >= FEWEST_ROWS).then_some(())?;
-        let (fold, scan) =
-            self.open_scan(term).filter(|(fold, _)| !matches!(fold.monoid, Monoid::Any | Monoid::All))?;
+        let (fold, scan) = self.open_scan(term).filter(|(fold, _)| !fold.monoid.stops_early())?;
         let [(Clause::For(row), count)] = fold.clauses[..] else { return None };
         // Only what each row is sure to reach is worth computing for all of them.
         let is_reached = |part| self.terms.mentions(part, row) && *self.terms.op(part) != Op::Mark(Mark::Cold);
         let branches = rw_ir::Branches::of(&self.terms, fold.body, |_, _| true);
         let mut parts = self.terms.reachable_through(fold.body, is_reached);
         parts.retain(|&part| is_reached(part) && branches.around(part) == Some(Default::default()));
-        let (sum, pairs) = parts.into_iter().find_map(|part| Some((part, self.pair_sum(part, row, &scan)?)))?;
+        let (sum, pairs) = parts.iter().find_map(|&part| Some((part, self.pair_sum(part, row, &scan)?)))?;
+        let skips_partners = |fold: Comprehension| {
+            let is_selective =
+                fold.monoid.stops_early() || fold.clauses.iter().any(|(clause, _)| *clause == Clause::If);
+            is_selective && fold.variables().contains(&pairs.partner)
+        };
+        if parts.iter().filter_map(|&part| self.terms.comprehension(part)).any(skips_partners) {
+            return None;
+        }
 
         let height = self.terms.int(TILE_ROWS);
         let (block, start, rows) = self.cut_into_blocks(count, height);
@@ -91,7 +98,13 @@ impl Rewriter<'_> {
                 _ => return None,
             }
         }
-        is_mixed(sum.body).then_some(PairSum { partner, coordinate, body: sum.body, of_row, of_partner })
+        (is_mixed(sum.body) && !self.may_run_long(sum.body, &[row, partner, coordinate])).then_some(PairSum {
+            partner,
+            coordinate,
+            body: sum.body,
+            of_row,
+            of_partner,
+        })
     }
 
     /// The sums for each row of a block and each partner. The scan's row is given in terms of `within`.

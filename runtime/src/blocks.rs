@@ -140,6 +140,19 @@ impl Context<'_> {
         Some(block)
     }
 
+    /// Trades a list for a copy that fits it, if it has more room than doubling would have left and there is memory.
+    ///
+    /// # Safety
+    /// The list is null, or the caller owns a reference to it and it has `length` elements of this shape.
+    pub(crate) unsafe fn fit(&mut self, list: *mut Word, shape: Shape, length: usize) -> *mut Word {
+        // SAFETY: as the caller promises.
+        unsafe {
+            let is_loose = !list.is_null() && header(list).capacity / 2 > length;
+            let copy = is_loose.then(|| self.duplicate(list, shape, length, length)).flatten();
+            copy.inspect(|_| self.release(list)).unwrap_or(list)
+        }
+    }
+
     /// Trades a reference to a list for the only reference to an equal list with room for `needed` elements. If there
     /// is no memory, the caller keeps the first.
     ///

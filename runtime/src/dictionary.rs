@@ -1,7 +1,8 @@
 //! Dictionaries: a dense box of cells for keys that lie close together, and a hash table behind it for all others.
 //!
 //! A cell is a word that says whether it is present, and then the value. A hash slot is a cell that ends with its key.
-//! The box starts as the compiler's guess, in which a side may be left to the first key. It grows to take in new keys for as long as it stays dense enough.
+//! The box starts as the compiler's guess, in which a side may be left to the first key. It grows to take
+//! in new keys for as long as it stays dense enough.
 //!
 //! Invariants: an absent cell is all zeros; a key inside the box is never hashed; and at most half of the slots, whose
 //! number is a power of two, are taken. Generated code probes both parts inline, in the same way as here.

@@ -154,6 +154,10 @@ routines! {
         let has_room = context.run.heap.can_spare(capacity.saturating_mul(shape.stride()));
         or_null(has_room.then(|| context.allocate(shape, capacity, false)).flatten())
     }
+    /// Trades the only reference to such a list for one to an equal list that has no great room to spare.
+    Fit = rw_fit(context: &mut Context, list: *mut Word, shape: Shape, length: usize) -> *mut Word {
+        context.fit(list, shape, length)
+    }
     /// Writes the entries to a list. Gives 1 if their keys are in order, as far as those are ints. The dictionary may be null.
     WriteItems = rw_write_items(dictionary: *mut Dictionary, list: *mut Word, item: Shape, key_words: usize) -> i64 {
         dictionary.as_ref().is_none_or(|all| all.write_items(list, item, key_words)).into()

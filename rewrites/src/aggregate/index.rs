@@ -35,7 +35,7 @@ impl Rewriter<'_> {
         let rows = fold.variables();
         let (mut loops, mut tests): (Vec<_>, Vec<_>) =
             fold.clauses.iter().partition(|(clause, _)| *clause != Clause::If);
-        let stops_early = matches!(fold.monoid, Monoid::Any | Monoid::All) && self.terms.risk(fold.body) == Risk::Fault;
+        let stops_early = fold.monoid.stops_early() && self.terms.risk(fold.body) == Risk::Fault;
         let is_fixed = |&(clause, operand): &(Clause, TermId)| match clause {
             Clause::For(_) => self.terms.mentions_any(operand, &rows),
             Clause::If => {

@@ -42,7 +42,7 @@ impl Rewriter<'_> {
             let fold = this.terms.comprehension(term)?;
             let &(Clause::For(row), count) = fold.clauses.first()? else { return None };
             // A search may stop early, and a sum over features is no scan.
-            if matches!(fold.monoid, Monoid::Any | Monoid::All) || this.feature_count(row).is_some() {
+            if fold.monoid.stops_early() || this.feature_count(row).is_some() {
                 return None;
             }
             Some((count, this.outside_scan(term)))

@@ -35,7 +35,7 @@ impl Rewriter<'_> {
         let written = self.terms.comprehension(term).filter(|fold| fold.variables().len() > 2)?;
         let is_safe = |&(_, operand): &(Clause, TermId)| self.terms.risk(operand) != Risk::Fault;
         // A search stops at a row that depends on the order.
-        let may_stop = matches!(written.monoid, Monoid::Any | Monoid::All);
+        let may_stop = written.monoid.stops_early();
         (!may_stop && written.clauses.iter().all(is_safe) && self.may_read_more(&written)).then_some(())?;
         let mut fold = self.terms.open_fold(term)?;
         let (mut join, mut has_changed) = (self.join_of(&fold.clauses)?, false);
