@@ -132,9 +132,9 @@ def compare(rw: Path, job: Job, database: Database) -> tuple[list[str], float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rw", type=Path, help="a release build of rw")
-    parser.add_argument("jobs", nargs="*", choices=[job.name for job in JOBS], help="only these")
+    parser.add_argument("--only", action="append", choices=[job.name for job in JOBS])
     args = parser.parse_args()
-    chosen = [job for job in JOBS if job.name in args.jobs or not args.jobs]
+    chosen = [job for job in JOBS if not args.only or job.name in args.only]
     results = [compare(args.rw.resolve(), job, data) for job in chosen for data in job.speed_ups]
     longest, row = max((compiling, row[0]) for row, compiling in results)
     compiling = [f"longest optimize + codegen: {row}", seconds(longest), ""]
