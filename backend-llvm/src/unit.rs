@@ -15,6 +15,8 @@ use rw_lower::identifier;
 
 use crate::machine::Machine;
 
+const LINE_WORDS: usize = 8;
+
 pub(crate) type Printed<T> = Result<T, BuilderError>;
 
 pub(crate) struct Unit<'a, 'ctx> {
@@ -166,6 +168,10 @@ impl<'a, 'ctx> Unit<'a, 'ctx> {
         for &(local, words) in &function.slots {
             let slot =
                 self.builder.build_alloca(self.context.i64_type().array_type(words as u32), &self.name(local))?;
+            // A vector that straddles two cache lines takes twice as long to read or write.
+            if let Some(array) = slot.as_instruction().filter(|_| words >= LINE_WORDS) {
+                array.set_alignment(8 * LINE_WORDS as u32).expect("a power of two is an alignment");
+            }
             self.values.insert(local, slot.into());
         }
         let (mut changing, mut seen) = (Vec::new(), FxHashSet::default());

@@ -118,11 +118,13 @@ impl<'a> Estimator<'a> {
         }
     }
 
-    /// The key by which a value is looked up in a dictionary. The value takes no more values than that does.
+    /// The key by which a value was looked up in a dictionary, perhaps to be stored. The value takes no more values.
     fn looked_up_by(&self, terms: &Terms, value: TermId) -> Option<TermId> {
         match terms.view(value) {
-            (Op::Get, &[_, key]) => Some(key),
-            (Op::Unwrap, &[inner]) => self.looked_up_by(terms, inner),
+            (Op::Get, &[_, key]) if matches!(terms.ty(value), Type::Optional(found) if found.is_scalar()) => Some(key),
+            (Op::Unwrap | Op::At | Op::Otherwise, &[inner, ..]) | (Op::Build(..) | Op::Let { .. }, &[_, inner]) => {
+                self.looked_up_by(terms, inner)
+            }
             (Op::Var(var), _) if let Role::Let { value } = terms.role(*var) => self.looked_up_by(terms, value),
             _ => None,
         }

@@ -129,8 +129,9 @@ impl<'a> Lowerer<'a> {
         };
         match guess.filter(|guess| self.tuning.arrays && words(guess) <= budget) {
             Some(guess) => {
+                let filled = entries * form.stride as f64;
                 // A side that is left open may turn out long, and the box then mostly empty.
-                let spare = if guess.iter().all(|side| side.extent > 0) { budget } else { 0.0 };
+                let spare = if guess.iter().all(|side| side.extent > 0) { budget } else { 3.0 * filled };
                 Expected { entries, words: words(&guess), allowance: spare.max(3.0 * words(&guess)), guess }
             }
             None => Expected { entries, words: 2.0 * hashed_words, allowance: budget, guess: Vec::new() },

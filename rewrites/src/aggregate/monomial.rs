@@ -3,6 +3,8 @@
 //! A factor such as `x[f]` belongs to one relation for each value of `f`. Its values are split into one vector per
 //! owner, so forty features of five tables make a few dozen blocks of sums, not 1,600 separate sums.
 
+use std::cmp::Ordering;
+
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rw_ir::{Comprehension, Mark, Op, Prim, Role, TermId, Var};
@@ -18,10 +20,23 @@ const TILES: usize = 4;
 const LEAST_TILE: usize = 16;
 
 /// One value of a relation's row, or a vector of them.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Factor {
     pub owner: usize,
     pub elements: Vec<TermId>,
+}
+
+/// The longest vector of a block comes last, where it is the innermost loop.
+impl Ord for Factor {
+    fn cmp(&self, other: &Factor) -> Ordering {
+        (self.elements.len(), self.owner, &self.elements).cmp(&(other.elements.len(), other.owner, &other.elements))
+    }
+}
+
+impl PartialOrd for Factor {
+    fn partial_cmp(&self, other: &Factor) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl Factor {
