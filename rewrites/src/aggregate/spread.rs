@@ -94,7 +94,7 @@ impl Rewriter<'_> {
         let keys: Vec<_> =
             found.iter().map(|(_, [key, _], features)| self.instances(*key, features)).collect::<Option<_>>()?;
         let (fold, [_, value], _) = &found[0];
-        let mut groups = self.spread_keys(fold, &keys.concat(), *value)?.into_iter();
+        let mut groups = self.spread_keys(fold, &keys.concat(), *value, &[])?.into_iter();
         let result = |(&member, (_, _, features), keys): (&TermId, &(_, _, Vec<Var>), &Vec<_>)| {
             let after = self.picked(&groups.by_ref().take(keys.len()).collect_vec(), features);
             self.note_spread(member, after)
@@ -102,8 +102,14 @@ impl Rewriter<'_> {
         itertools::izip!(members, &found, &keys).map(result).collect()
     }
 
-    /// The groups by each key, unless no coarser key would save work.
-    fn spread_keys(&mut self, fold: &Comprehension, keys: &[TermId], value: TermId) -> Option<Vec<TermId>> {
+    /// The groups by each key, unless no coarser key would save work. The `used` owners have been grouped by already.
+    fn spread_keys(
+        &mut self,
+        fold: &Comprehension,
+        keys: &[TermId],
+        value: TermId,
+        used: &[Owner],
+    ) -> Option<Vec<TermId>> {
         // This fold is only a way to give all the keys the same fresh variables.
         let all = self.terms.tuple(&[keys, &[value]].concat());
         let all = self.terms.add(Op::List(Extent::Any), &[all]);
@@ -113,10 +119,10 @@ impl Rewriter<'_> {
         let (value, fold) = (keys.pop()?, Comprehension { monoid: fold.monoid.clone(), ..opened });
 
         let (mut left, mut groups) = ((0..keys.len()).collect_vec(), keys.clone());
-        while let Some((coarser, members)) = self.best_coarser_key(&keys, &left, &scan) {
+        while let Some((coarser, members)) = self.best_coarser_key(&keys, &left, &scan, used) {
             left.retain(|at| !members.contains(at));
             let keys = members.iter().map(|&at| keys[at]).collect_vec();
-            let finer = self.regrouped(&fold, value, &keys, coarser, &scan);
+            let finer = self.regrouped(&fold, value, &keys, coarser, &scan, used);
             members.into_iter().zip(finer).for_each(|(at, finer)| groups[at] = finer);
         }
         (left.len() < keys.len()).then_some(())?;
@@ -130,12 +136,20 @@ impl Rewriter<'_> {
     }
 
     /// What to group by first so as to save the most, and which of the keys at these positions follow from it.
-    fn best_coarser_key(&mut self, keys: &[TermId], left: &[usize], scan: &Scan) -> Option<(Coarser, Vec<usize>)> {
+    fn best_coarser_key(
+        &mut self,
+        keys: &[TermId],
+        left: &[usize],
+        scan: &Scan,
+        used: &[Owner],
+    ) -> Option<(Coarser, Vec<usize>)> {
         let mut needs: Vec<(usize, Coarser)> = Vec::new();
         for &at in left {
             let parts = self.key_parts(keys[at]);
             let owners = parts.iter().map(|&part| self.owners_of(part, scan)).collect_vec();
-            for &owner in owners.iter().flatten().unique() {
+            for &owner in
+                owners.iter().flatten().unique().filter(|owner| used.iter().all(|old| old.count != owner.count))
+            {
                 let others = parts.iter().zip(&owners).filter(|(_, own)| !own.contains(&owner)).map(|(&part, _)| part);
                 needs.push((at, (owner, others.collect())));
             }
@@ -162,6 +176,7 @@ impl Rewriter<'_> {
         keys: &[TermId],
         coarser: Coarser,
         scan: &Scan,
+        used: &[Owner],
     ) -> Vec<TermId> {
         let (owner, others) = coarser;
         let key = self.terms.tuple(&[&others[..], &[owner.row]].concat());
@@ -185,7 +200,7 @@ impl Rewriter<'_> {
         };
         let keys = keys.iter().map(finer_key).collect_vec();
         let fold = Comprehension { clauses: vec![(Clause::For(var), count)], ..fold.clone() };
-        self.spread_keys(&fold, &keys, total)
+        self.spread_keys(&fold, &keys, total, &[used, &[owner]].concat())
             .unwrap_or_else(|| self.grouped_by_each(&fold, &keys.iter().map(|&key| [key, total]).collect_vec()))
     }
 }
