@@ -71,7 +71,10 @@ impl Rewriter<'_> {
     /// A short list, or a fold with only tests, takes no longer to make than to read back.
     fn is_quick(&self, term: TermId) -> bool {
         match self.terms.op(term) {
-            Op::Build(..) => self.steps(term) <= SHORT,
+            // A value for each row of a table is made to be read at one row, however few there are.
+            Op::Build(..) => {
+                self.steps(term) <= SHORT && !matches!(self.terms.op(self.terms.args(term)[0]), Op::Rows(_))
+            }
             Op::Fold(_, clauses) => clauses.iter().all(|clause| *clause == Clause::If),
             _ => false,
         }
